@@ -11,7 +11,7 @@ lab: .venv/runs
 	$(BIN)/hpso lab
 
 test: .venv/develops
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/develops
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ dependencies:
   - ipywidgets
   - joblib>=1.5
   - jupyterlab
+  - lazy-loader
   - librosa
   - matplotlib-base
   - numba

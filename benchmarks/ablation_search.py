@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from hpso_core import fit
 from hpso_core.experiments.statistics import paired_test
-from hpso_core.speakers.reader import Reader
 from hpso_core.speech.corpus import Corpus, load_corpus
+from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import PAPER_PASSES, HPSOPlusSettings
 
@@ -39,10 +39,10 @@ ABLATIONS = {
 
 
 def measure(train: Corpus, test: Corpus, n_components: int, speakers: int | None, seeds: int) -> pd.DataFrame:
-    reader, rows = Reader.for_recordings([*train, *test], FrontEnd()), []
+    extractor, rows = Extractor.for_recordings([*train, *test], FrontEnd()), []
     halves = train.by_speaker(), test.by_speaker()
     for speaker in tqdm(sorted(halves[0].keys() & halves[1].keys())[:speakers], disable=None):
-        X, held_out = (np.vstack([reader.frames(each) for each in half[speaker]]) for half in halves)
+        X, held_out = (np.vstack([extractor.frames(each) for each in half[speaker]]) for half in halves)
         for seed in range(seeds):
             for name, options in (METHODS | ABLATIONS).items():
                 run = fit(X, n_components, seed=seed, **options)

@@ -23,7 +23,7 @@ import psutil
 from hpso_core import SpeakerID, compare
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus import load_corpus
-from hpso_core.speech.recording import Recording
+from hpso_core.speech.corpus.recording import Recording
 
 Row = tuple[str, float, float, str]  # what was measured, its value, its limit and their unit
 HOURS, FEW_SPEAKERS, MANY_SPEAKERS = 10, 4, 500

@@ -10,8 +10,7 @@ from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hpso_core.errors import HPSOError
-from hpso_core.mixture.evaluate import evaluate
-from hpso_core.mixture.frames import Frames
+from hpso_core.mixture.engine import Frames, evaluate
 from hpso_core.mixture.model import Mixture
 from hpso_core.training.run import fit
 from hpso_core.training.settings import SEED, EMSettings
@@ -164,5 +163,7 @@ class HPSOMixture(DensityMixin, BaseEstimator):
 def _next_gain(model: Mixture, X: np.ndarray) -> float:
     """What one more EM step would add, if no weight or variance fell below the model's least."""
     frames, floors = Frames.of(X), Floors(model.weights.min(), model.variances.min(axis=0))
-    found = evaluate(model.batch, frames, moments=True)
-    return float(evaluate(maximise(model.batch, found.moments, floors), frames).fitness[0] - found.fitness[0])
+    found = evaluate(model.batch, frames, statistics=True)
+    return float(
+        evaluate(maximise(model.batch, found.statistics, floors), frames).fitness[0] - found.fitness[0]
+    )

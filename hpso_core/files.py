@@ -27,7 +27,7 @@ def make_folder(folder: Path) -> None:
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """Write a file whole or not at all: a kill or a full disk leaves the old one intact."""
-    target = Path(path).resolve()
+    target = user_path(path).resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:
@@ -44,3 +44,8 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """A path as a user types it, in which ~ is their home folder."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's fails on a name such as "~draft"

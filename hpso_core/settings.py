@@ -1,11 +1,14 @@
 """How a setting is declared: once, with the default, limits and wording that every interface shows."""
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from hpso_core.errors import HPSOError
+
+Documented = TypeVar("Documented")
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,33 @@ class Settings:
             raise HPSOError(f"There is no setting {unknown[0]!r} here. Choose from: {', '.join(names)}.")
         return cls(**options)
 
+    def updated(self, changes: Any, name: str) -> Self:
+        """What the argument `name` asks for: whole settings, a dictionary of changes to these, or None."""
+        if isinstance(changes, type(self)):
+            return changes
+        if not isinstance(changes, Mapping | None):
+            raise HPSOError(f"{name} must be a {type(self).__name__}, or a dictionary of its settings.")
+        return self.from_options({**vars(self), **changes}) if changes else self
+
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
         specs = self.specs().items()
         return {name: getattr(self, name) for name, spec in specs if getattr(self, name) != spec.default}
+
+
+def lists_settings(sections: Mapping[str, type[Settings]]) -> Callable[[Documented], Documented]:
+    """A decorator that adds each class's settings to a docstring, under a heading. Shared ones come once."""
+
+    def decorate(documented: Documented) -> Documented:
+        lines, listed = [inspect.cleandoc(documented.__doc__ or "")], set()
+        for heading, settings in sections.items():
+            lines += ["", heading, "-" * len(heading)]
+            for name, spec in settings.specs().items():
+                if (name, spec) not in listed:
+                    kind = " or ".join(map(repr, spec.choices)) or spec.kind.__name__
+                    lines += [f"{name} : {kind}, default {spec.default!r}", f"    {spec.label}. {spec.help}"]
+                listed.add((name, spec))
+        documented.__doc__ = "\n".join(lines)
+        return documented
+
+    return decorate

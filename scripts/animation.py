@@ -10,7 +10,7 @@ from PIL import Image
 from hpso_core.experiments.presets import preset
 from hpso_core.experiments.replay import Replay
 from hpso_core.plots.style import COLOURS, INK, MUTED
-from hpso_core.plots.swarm import SwarmPlot, positions
+from hpso_core.plots.swarm import plot_swarm, positions
 
 GIF = Path(__file__).parents[1] / "docs" / "images" / "swarm.gif"
 ITERATIONS = 5  # the swarm's best has settled by then
@@ -22,15 +22,15 @@ def main(path: Path) -> None:
     """What the Swarm dashboard opens with: the nested clusters, from the default seed."""
     points = preset("nested")
     replay = Replay(points.X, points.n_components, max_iter=ITERATIONS).run()
-    plot = SwarmPlot(points.X, points.axis_labels, replay.method)
-    for artist in plot.figure.findobj():
+    figure = plot_swarm(replay)
+    for artist in figure.findobj():
         artist.set_animated(False)
     frames = []
     for position in (0, *list(positions(replay))[::-2][::-1]):
-        plot.show(replay, position)
-        plot.figure.canvas.draw()
-        size = plot.figure.canvas.get_width_height()
-        frames.append(Image.frombuffer("RGBA", size, plot.figure.canvas.buffer_rgba()).convert("RGB"))
+        plot_swarm(replay, position, reuse=figure)
+        figure.canvas.draw()
+        size = figure.canvas.get_width_height()
+        frames.append(Image.frombuffer("RGBA", size, figure.canvas.buffer_rgba()).convert("RGB"))
     # With one palette and no dithering, each frame stores only the pixels that changed.
     inks = 255 * to_rgba_array([COLOURS["em"], COLOURS["hpso"], MUTED, INK])[:, :3]
     palette = Image.new("P", (1, 1))

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from hpso_core.commands.terminal import progress_bar
 from hpso_core.experiments import wording
 from hpso_core.experiments.results import MEASURES, SUMMARIES, Results, recorded, verdict
 from hpso_core.experiments.settings import LABELS, Comparison
 from hpso_core.experiments.stream import comparing
-from hpso_core.plots.comparison import difference_figure
+from hpso_core.plots.comparison import plot_differences
 from hpso_core.plots.comparison_training import convergence_figure
+from hpso_core.progress import watching
 from hpso_core.speech.corpus import load_corpus
 
 ROOT = Path(__file__).parent.parent
@@ -43,9 +43,9 @@ def run(name: str, folder: Path | None, work: Path | None, seeds: int) -> Result
         else [corpus]
     )
     settings = Comparison(methods=tuple(LABELS), seeds=seeds, test_seconds=lengths)
-    with progress_bar() as show:
+    with watching(True) as show:
         for step in comparing(*halves, settings=settings, keep=work):
-            show(f"{name}: {step.stage}", step.done, step.total)
+            show(step)
     if skipped := step.results.about["skipped"]:
         raise SystemExit(f"{name} must be whole. {skipped[0]}")
     return step.results
@@ -101,5 +101,5 @@ if __name__ == "__main__":
         if folder or not split:
             save(run(name, folder, arguments.work, arguments.seeds), ROOT / "data/results" / name)
     PAGE.write_text(filled(PAGE.read_text("utf-8")), "utf-8")
-    for name, draw in {"differences": difference_figure, "convergence": convergence_figure}.items():
+    for name, draw in {"differences": plot_differences, "convergence": convergence_figure}.items():
         draw(recorded("an4")).savefig(ROOT / f"docs/images/results-{name}.png")

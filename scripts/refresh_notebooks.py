@@ -5,6 +5,7 @@ well without running. Widget state, sound and times are left out. Dashboards are
 """
 
 import io
+import re
 import sys
 import tempfile
 import time
@@ -47,6 +48,12 @@ def tidy(notebook: NotebookNode) -> None:
     """Keep only the outputs that can be read without a kernel."""
     notebook.metadata.pop("widgets", None)
     notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    for cell in notebook.cells:
+        for output in cell.get("outputs", ()):
+            if "text" in output:  # a progress bar returns to the start of its line, and erases itself
+                output["text"] = re.sub(r".*\r", "", output["text"])
+        if cell.get("outputs"):
+            cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
         if data := output.get("data"):
             if "image/png" in data:

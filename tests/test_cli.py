@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from hpso_core import SpeakerID
 from hpso_core.cli import app
-from hpso_core.commands.terminal import parse_front_end
+from hpso_core.cli.terminal import parse_front_end
 from hpso_core.speech.settings import FrontEnd
 from tests.corpora import sound_files
 from tests.sounds import write_files

@@ -1,7 +1,9 @@
 """Controls with a plain name, the paper's symbol and a tooltip, alone or built from settings."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from math import log10
 from typing import Any
@@ -9,11 +11,15 @@ from typing import Any
 import ipywidgets as widgets
 
 from hpso_core.errors import HPSOError
+from hpso_core.experiments.settings import UNLIMITED
 from hpso_core.settings import Spec
+from hpso_core.training.settings import COMPONENTS, SEED, HPSOSettings
 
 Span = tuple[float, ...]  # a slider's low and high, and perhaps its step
 SEED_SLIDER = (0, 100)
 SWARM_SLIDERS = {"population": (1, 40), "w": (0, 1.2), "c1": (0, 4), "c2": (0, 4), "em_steps": (0, 10)}
+MOST_COMPONENTS = 16
+MOST_ITERATIONS = 2000
 
 
 def _named(kind: type, label: str, symbol: str, help: str, **options: Any) -> Any:
@@ -96,26 +102,31 @@ def control(spec: Spec, span: Span = ()) -> widgets.Widget:
     return _named(widgets.Text, spec.label, spec.symbol, spec.help, **box)
 
 
-def _typed(number: float | None) -> str:
-    return "" if number is None else str(number)
+def _typed(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
 
 
-def typed_value(word: str) -> float | str:
+def _read_box(text: str, spec: Spec) -> Any:
+    """What was typed: a number or, if the default is a tuple, a list of numbers and words such as "all"."""
+    if not isinstance(spec.default, tuple):
+        if isinstance(value := _number(text) if text.strip() else spec.default, str):
+            raise HPSOError(f"{spec.label} is {text!r}, but it must be a number, such as 12 or 0.5.")
+        return spec.check(spec.label, value)
+    if spec.kind is float and re.search(r"\d,\d", text):
+        raise HPSOError(
+            f"{spec.label} is {text!r}. Write decimals with a point, and put a space between values."
+        )
+    values = [_number(word) for word in re.findall(r"[^\s,;]+", text.lower())] or spec.default
+    return tuple(each if each in UNLIMITED.values() else spec.check(spec.label, each) for each in values)
+
+
+def _number(word: str) -> float | str:
     """A typed word as a number, whole if it can be, or else as it is."""
     with suppress(ValueError):
         return int(word)  # a long seed would not survive as a float
-    try:
-        number = float(word)
-    except ValueError:
-        return word
-    return int(number) if number.is_integer() else number
-
-
-def _number(text: str, spec: Spec) -> float | None:
-    number = typed_value(text) if text.strip() else spec.default
-    if isinstance(number, str):
-        raise HPSOError(f"{spec.label} is {text!r}, but it must be a number, such as 12 or 0.5.")
-    return number
+    with suppress(ValueError):
+        return int(number) if (number := float(word)).is_integer() else number
+    return word
 
 
 class Controls(widgets.VBox):
@@ -131,6 +142,7 @@ class Controls(widgets.VBox):
         self.by_name = {name: control(spec, shown.get(name, ())) for name, spec in specs.items()}
         self._callbacks: list[Callable[[], object]] = []
         self._setting = False
+        self._suggested: dict[str, Any] = {}
         for made in self.by_name.values():
             made.observe(self._announce, "value")
         extras = [made for name, made in self.by_name.items() if name not in shown]
@@ -141,21 +153,26 @@ class Controls(widgets.VBox):
 
     @property
     def values(self) -> dict[str, Any]:
-        """Every setting by name. Raises `HPSOError` for an impossible one, so read this inside a job."""
+        """Every setting in view. Raises `HPSOError` for an impossible one, so read this inside a job."""
         found = {}
-        for name, spec in self.specs.items():
-            made = self.by_name[name]
-            value = _number(made.value, spec) if isinstance(made, widgets.Text) else made.value
-            # A slider's steps add up to 0.30000000000000004.
-            found[name] = spec.check(
-                spec.label, float(f"{value:.12g}") if isinstance(value, float) else value
-            )
+        for name, made in self.by_name.items():
+            if made.layout.display == "none":
+                continue
+            if isinstance(made, widgets.Text):
+                found[name] = _read_box(made.value, self.specs[name])
+            else:  # a slider's steps add up to 0.30000000000000004
+                found[name] = float(f"{made.value:.12g}") if isinstance(made.value, float) else made.value
         return found
 
     @property
     def changed(self) -> dict[str, Any]:
-        """The settings that differ from their defaults."""
-        return {name: value for name, value in self.values.items() if value != self.specs[name].default}
+        """The settings that differ from their defaults, or that were suggested."""
+        values = self.values.items()
+        return {
+            name: value
+            for name, value in values
+            if value != self.specs[name].default or name in self._suggested
+        }
 
     def on_change(self, callback: Callable[[], object]) -> None:
         self._callbacks.append(callback)
@@ -171,10 +188,27 @@ class Controls(widgets.VBox):
             self._setting = False
         self._announce()
 
+    def hide(self, names: Collection[str]) -> None:
+        """Show all but these, which then have no value either."""
+        for name, made in self.by_name.items():
+            made.layout.display = "none" if name in names else None
+
+    def suggest(self, **values: Any) -> None:
+        """Move to values that suit new data, and return to them on a restore."""
+        self._suggested = values
+        self.set(**values)
+
     def restore(self) -> None:
-        self.set(**{name: spec.default for name, spec in self.specs.items()})
+        self.set(**{name: spec.default for name, spec in self.specs.items()} | self._suggested)
 
     def _announce(self, _: Any = None) -> None:
         if not self._setting:
             for callback in self._callbacks:
                 callback()
+
+
+def swarm_controls(shown: Mapping[str, Span], **extra: Spec) -> Controls:
+    """M, the seed, HPSO's settings and any `extra`, for the pages that keep every iteration."""
+    specs = {"n_components": COMPONENTS, "seed": SEED, **HPSOSettings.specs(), **extra}
+    specs["max_iter"] = replace(specs["max_iter"], high=MOST_ITERATIONS)
+    return Controls(specs, {"n_components": (1, MOST_COMPONENTS), **shown})

@@ -4,6 +4,7 @@ A notebook gives its `title` and `hpso: {line, order}` in its metadata. Its pict
 """
 
 import json
+import re
 from base64 import b64encode
 from dataclasses import dataclass
 from html import escape
@@ -57,7 +58,9 @@ def entries(notebooks: Path) -> list[Entry]:
 def read_entry(path: Path) -> Entry:
     metadata = json.loads(path.read_bytes())["metadata"]
     ours = metadata.get("hpso", {})
-    title = metadata.get("title", path.stem)
+    title = metadata.get("title", path.stem) + "".join(
+        re.findall(r" \(new.*\)$", path.stem)
+    )  # see server/copies.py
     return Entry(path.parent.name, path.stem, title, ours.get("line", ""), ours.get("order", 100))
 
 

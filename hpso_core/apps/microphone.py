@@ -40,9 +40,9 @@ class Microphone(anywidget.AnyWidget):
         super().__init__(label=label, seconds=seconds, scripts=scripts)
 
         @status.catching()
-        def heard(_: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
+        def on_message(_: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
             if fault := message.get("fault"):
                 raise HPSOError(FAULTS.get(fault, OTHER_FAULT.format(fault)))
             receive(Audio.from_array(np.frombuffer(buffers[0], "<i2"), message["rate"]))
 
-        self.on_msg(heard)
+        self.on_msg(on_message)

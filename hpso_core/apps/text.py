@@ -10,6 +10,8 @@ import ipywidgets as widgets
 
 from hpso_core.errors import HPSOError
 
+TIE = 0.0005  # nats per frame: a smaller gap would print as 0.000
+
 
 class Status(widgets.HTML):
     """The one sentence that says what happened, or what went wrong."""
@@ -66,3 +68,15 @@ def call(function: str, *arguments: str, **keywords: Any) -> str:
 def heading(title: str, note: str = "") -> widgets.HTML:
     """A section's title, with a line of explanation."""
     return widgets.HTML(f"<h2>{escape(title)}</h2><p>{escape(note)}</p>").add_class("hpso-heading")
+
+
+def gap_words(gain: float, unit: str = " nats per frame") -> str:
+    """Such as "0.020 nats per frame above", to stand between two names."""
+    if abs(gain) < TIE:
+        return "level with"
+    return f"{abs(gain):.3f}{unit} {'above' if gain > 0 else 'below'}"
+
+
+def times_words(ratio: float) -> str:
+    """Such as "2.5 times" or "52 times"."""
+    return f"{ratio:,.{0 if ratio >= 10 else 1}f} times"

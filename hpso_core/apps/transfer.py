@@ -14,6 +14,7 @@ from hpso_core.apps.controls import row
 from hpso_core.apps.text import Status
 from hpso_core.apps.worker import Job
 from hpso_core.errors import HPSOError
+from hpso_core.speech.corpus.tables import csv_bytes
 
 UPLOAD_MB = 200
 
@@ -21,7 +22,7 @@ UPLOAD_MB = 200
 class Download(anywidget.AnyWidget):
     """A button that saves `make()` as `filename`. The bytes are made only on a click.
 
-    They are made on the thread that hears the controls, unless the job is handed to `start`, such as a
+    They are made on the thread that serves the controls, unless the job is handed to `start`, such as a
     `Worker`'s. That then shows any error.
     """
 
@@ -52,13 +53,7 @@ def figure_downloads(canvas: Canvas, name: str, status: Status) -> list[Download
 
 def table_download(table: Callable[[], Any], name: str, status: Status) -> Download:
     """A button that saves the DataFrame `table()` as `name`.csv."""
-
-    def make() -> bytes:
-        from hpso_core.speech.tables import csv_bytes  # loads pandas
-
-        return csv_bytes(table())
-
-    return Download("CSV", f"{name}.csv", make, status)
+    return Download("CSV", f"{name}.csv", lambda: csv_bytes(table()), status)
 
 
 def toolbar(
@@ -78,7 +73,7 @@ class Upload(anywidget.AnyWidget):
     """A button that takes chosen or dropped files, and calls `receive([(name, content), ...])`.
 
     `accept` is the browser's filter, such as "audio/*,.zip". More than `limit_mb` at once is refused before
-    it is sent. `receive` runs on the thread that hears the controls, so hand slow work to a `Worker`.
+    it is sent. `receive` runs on the thread that serves the controls, so hand slow work to a `Worker`.
     """
 
     _esm = asset("upload.js")
@@ -101,9 +96,9 @@ class Upload(anywidget.AnyWidget):
         self._receive, self._limit = receive, limit_mb
         self._files: list[tuple[str, list[bytes]]] = []
         self._size = 0
-        self.on_msg(status.catching()(self._hear))
+        self.on_msg(status.catching()(self._on_message))
 
-    def _hear(self, _: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
+    def _on_message(self, _: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
         """Files come in pieces, because a websocket drops a large message without a word."""
         step = message["step"]
         if step == "begin":

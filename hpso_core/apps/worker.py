@@ -1,4 +1,4 @@
-"""Run a page's work off the thread that hears its controls, so that the newest change always wins."""
+"""Run a page's work off the thread that serves its controls, so that the newest change always wins."""
 
 import inspect
 import threading

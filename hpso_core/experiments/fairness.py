@@ -1,17 +1,22 @@
-"""What makes a contest with HPSO fair: its rivals get the same start, floors and work."""
+"""The rule for a fair contest, which every race, replay, map and comparison follows.
 
-from collections.abc import Mapping
+All trainers get the same start and floors. Restarts and HPSO+ get exactly the passes that HPSO spends. EM
+runs until it stops by itself, and no setting of a swarm can shorten it.
+"""
+
+from collections.abc import Mapping, Sequence
 from math import inf
 from typing import Any
 
-from hpso_core.experiments.settings import CONVERGED
-from hpso_core.training.settings import HPSOSettings, TrainerSettings
+from hpso_core.errors import HPSOError
+from hpso_core.experiments.settings import ADAPTED, CONVERGED, SWARMS
+from hpso_core.training.settings import METHODS, HPSOSettings, TrainerSettings
+
+SHARED = TrainerSettings.specs().keys() - {"max_passes"}  # the start and the floors
 
 
-def shared_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a swarm's options that every rival takes too: the seeding and the floors."""
-    names = TrainerSettings.specs().keys() - {"max_passes"}
-    return {name: value for name, value in options.items() if name in names}
+def trainer_of(method: str) -> str:
+    return "em" if method == "em-converged" else method
 
 
 def swarm_passes(swarm: HPSOSettings) -> int:
@@ -21,13 +26,45 @@ def swarm_passes(swarm: HPSOSettings) -> int:
     return swarm.population + passes * int(min(swarm.max_iter, max(0, affordable)))
 
 
-def fair_options(runner: str, swarm: HPSOSettings) -> dict[str, Any]:
-    """`fit`'s keywords for a trainer, or "em-converged". All but EM get the swarm's budget."""
-    if runner == "hpso":
-        return {"method": runner, **swarm.changed()}
-    shared = shared_options(swarm.changed())
-    if runner == "em":
-        return {"method": runner, **shared}
-    if runner == "em-converged":
-        return {"method": "em", **CONVERGED, **shared}
-    return {"method": runner, "max_passes": swarm_passes(swarm), **shared}
+def for_swarm(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """One swarm's options as a contest's: its start and floors are everyone's, and the rest its own."""
+    return {name if name in SHARED else f"{method}.{name}": value for name, value in options.items()}
+
+
+def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each method's keywords for `fit` or `SpeakerID`, from the options of the whole contest.
+
+    A name such as "em.tol" is for one method alone, and has the last word. See `_owners` for the others.
+    """
+    options: dict[str, dict[str, Any]] = {
+        method: {"method": trainer_of(method), **(CONVERGED if method == "em-converged" else {})}
+        for method in methods
+    }
+    for key in sorted(given, key=lambda key: "." in str(key)):
+        owner, _, name = str(key).rpartition(".")
+        if owner and owner not in methods:
+            raise HPSOError(f"{key} is a setting of {owner}, which is not among the methods. Add it to them.")
+        if name == "method":
+            raise HPSOError(f"There is no setting {key!r}. Name the methods in `methods`.")
+        for method in [owner] if owner else _owners(name, methods):
+            options[method][name] = given[key]
+    if "hpso" in options:
+        swarm = HPSOSettings.from_options({k: v for k, v in options["hpso"].items() if k != "method"})
+        for method in options.keys() & {"restarts", "hpso+"}:
+            options[method].setdefault("max_passes", swarm_passes(swarm))
+    return options
+
+
+def _owners(name: str, methods: Sequence[str]) -> list[str]:
+    """Floors, start and budget go to every trainer. Any other name goes to the swarms, or else to EM."""
+    specs = {method: METHODS[trainer_of(method)].specs() for method in methods if method not in ADAPTED}
+    owners = [method for method in specs if name in specs[method]]
+    if not owners:
+        names = ", ".join(dict.fromkeys(each for known in specs.values() for each in known))
+        raise HPSOError(
+            f"None of the methods has a setting {name!r}. "
+            + (f"Choose from: {names}." if names else f"Write it as METHOD.{name}.")
+        )
+    if name in TrainerSettings.specs():
+        return owners
+    return [method for method in owners if method in SWARMS] or owners[:1]

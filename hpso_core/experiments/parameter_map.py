@@ -1,24 +1,26 @@
 """HPSO's gain over EM on a grid of any two of its settings, from several seeds."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.fairness import fair_options
-from hpso_core.mixture.frames import frame_array
+from hpso_core.experiments.fairness import fair_options, for_swarm
+from hpso_core.experiments.statistics import ALPHA, paired_test
+from hpso_core.mixture.checks import frame_array
 from hpso_core.settings import Spec
-from hpso_core.training.run import Run, train
+from hpso_core.training.run import Recorder, Run, train
 from hpso_core.training.settings import COMPONENTS, PAPER_PASSES, SEED, HPSOSettings
-
-if TYPE_CHECKING:
-    import pandas as pd
+from hpso_core.training.snapshot import Snapshot
 
 SEEDS = Spec(5, "Seeds per cell", "Each cell is the mean over this many starts.", int, low=1, high=100)
 EQUAL_WORK = Spec(False, "Equal work", f"Stop every cell at the paper's {PAPER_PASSES:,} passes.", bool)
+ROUNDING = 1e-4  # nats per frame
 _SPECS = HPSOSettings.specs()
 Cell = tuple[int, int]  # column and row
 
@@ -66,10 +68,23 @@ class Lead(NamedTuple):
 
 
 class ParameterMap:
-    """HPSO in every cell of the grid `across` × `up`, two keys of `AXES`. `settings` are HPSO's others.
+    """HPSO's gain over EM in every cell of a 7 × 7 grid of two of its settings. Call `run` to fill it.
 
-    All cells use the same seeds, counting up from `seed`, so they differ by their settings alone.
+    Parameters
+    ----------
+    X, n_components
+        As in `fit`.
+    across, up : str
+        The two axes, from "w", "c1", "c2", "population", "em_steps" and "perturbation".
+    seeds, seed : int
+        How many seeds each cell gets, and the first. All cells share them, and so differ by settings alone.
+    equal_work : bool
+        Whether every cell gets the paper's 1,810 passes.
+    **settings
+        HPSO's other options, as in `fit`.
 
+    Examples
+    --------
     >>> ParameterMap([[0.0], [0.2], [5.0], [5.2]], 2, "w", "c2", seeds=1, max_iter=1).run().gains().shape
     (7, 7)
     """
@@ -94,7 +109,7 @@ class ParameterMap:
         if EQUAL_WORK.check("equal_work", equal_work):
             settings = {"max_passes": PAPER_PASSES, "max_iter": PAPER_PASSES} | settings
         self.X, self.n_components, self.settings = frame_array(X), n_components, settings
-        self._swarm = HPSOSettings.from_options(settings)
+        self._fair = fair_options(["em", "em-converged", "hpso"], for_swarm("hpso", settings))
         self.seeds = range(SEED.check("seed", seed), seed + SEEDS.check("seeds", seeds))
         self.paper: Cell = (self.across.paper, self.up.paper)
         cells = product(range(len(self.across.values)), range(len(self.up.values)))
@@ -107,7 +122,7 @@ class ParameterMap:
         """`fit`'s keywords for a cell."""
         return self.settings | self.across.options(cell[0]) | self.up.options(cell[1])
 
-    def advance(self, first: Cell | None = None) -> Iterator[None]:
+    def advance(self, first: Cell | None = None) -> Iterator[Snapshot]:
         """Finish the `first` cell, then fill the map seed by seed, yielding after each iteration.
 
         It takes up where an abandoned call left off.
@@ -119,19 +134,17 @@ class ParameterMap:
             while (done := len(self.runs[cell])) < count:
                 for runner, runs in self.baselines.items():
                     if len(runs) == done:
-                        yield from self._add(runs, fair_options(runner, self._swarm))
+                        yield from self._add(runs, self._fair[runner])
                 yield from self._add(self.runs[cell], self.options(cell))
 
-    def _add(self, runs: list[Run], options: dict[str, Any]) -> Iterator[None]:
-        snapshots = []
-        for snapshot in train(self.X, self.n_components, seed=self.seeds[len(runs)], **options):
-            snapshots.append(snapshot)
-            yield
-        runs.append(Run.of(snapshots))
+    def _add(self, runs: list[Run], options: dict[str, Any]) -> Iterator[Snapshot]:
+        recorder = Recorder(train(self.X, self.n_components, seed=self.seeds[len(runs)], **options))
+        yield from recorder
+        runs.append(recorder.finish())
 
     def run(self) -> Self:
-        for _ in self.advance():
-            pass
+        """Fill the whole map."""
+        deque(self.advance(), maxlen=0)
         return self
 
     @property
@@ -156,20 +169,14 @@ class ParameterMap:
         return gains
 
     def lead(self) -> Lead:
-        """Of a finished map, by a paired t-test at 5%. Bonferroni's correction allows for the picking."""
-        from scipy.special import stdtr
-
+        """Of a finished map, by a one-sided paired t-test. Bonferroni's correction allows for the picking."""
         cell = max(self.runs, key=lambda cell: self.over_em(self.runs[cell]).mean())
         gaps = self.over_em(self.runs[cell]) - self.over_em(self.runs[self.paper])
-        if len(gaps) < 2:
-            return Lead(cell, False)
-        t = gaps.mean() / max(gaps.std(ddof=1) / np.sqrt(len(gaps)), 1e-4)  # a gap under that is rounding
-        return Lead(cell, bool(stdtr(len(gaps) - 1, -t) * (len(self.runs) - 1) < 0.05))
+        _, p = paired_test(gaps[None], ROUNDING**2)
+        return Lead(cell, p / 2 * (len(self.runs) - 1) < ALPHA)
 
     def table(self) -> "pd.DataFrame":
         """A row for each run."""
-        import pandas as pd
-
         return pd.DataFrame(
             self.options(cell)
             | {"seed": seed, "passes": run.passes, "log_likelihood": run.log_likelihood, "gain": gain}

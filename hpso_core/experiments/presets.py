@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hpso_core.errors import HPSOError
-from hpso_core.mixture.frames import frame_array
+from hpso_core.mixture.checks import frame_array
 from hpso_core.mixture.model import Mixture
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 POINTS = 600
 MOST_ROWS = 5000  # more would hide the ellipses and slow the controls
@@ -56,7 +54,10 @@ class Preset:
 
 @cache
 def preset(name: str) -> Preset:
-    """One of `PRESETS`, or `WHOLE_VOICE`. Its points are the same every time, and read-only.
+    """Points to try a trainer on: their `X`, and the `n_components` that suit them. They never change.
+
+    `name` is "nested", "unbalanced", "crowded" or "separate" for clusters in two dimensions, "speech" for two
+    features of a real voice, or "voice" for all 24.
 
     >>> preset("nested").X.shape
     (600, 2)
@@ -64,7 +65,7 @@ def preset(name: str) -> Preset:
     if name not in (names := PRESETS | WHOLE_VOICE):
         raise HPSOError(f"There is no preset {name!r}. Choose from: {', '.join(names)}.")
     if name not in _CLUSTERS:
-        from hpso_core.experiments.race import voice_frames  # loads the audio decoder
+        from hpso_core.experiments.race import voice_frames  # only these presets wait for librosa and PyAV
 
         frames = voice_frames("French")[0]
         made = Preset(
@@ -78,7 +79,7 @@ def preset(name: str) -> Preset:
     return made
 
 
-def sample_rows(table: "pd.DataFrame") -> "pd.DataFrame":
+def sample_rows(table: pd.DataFrame) -> pd.DataFrame:
     """The table or, if it has over `MOST_ROWS` rows, a random sample that is the same every time."""
     return table.iloc[np.sort(np.random.default_rng(0).permutation(len(table))[:MOST_ROWS])]
 

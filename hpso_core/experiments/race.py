@@ -2,32 +2,39 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
+from hpso_core import plots
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.fairness import fair_options, swarm_passes
+from hpso_core.experiments.fairness import fair_options, for_swarm, swarm_passes
+from hpso_core.experiments.settings import LABELS
+from hpso_core.experiments.statistics import ALPHA, spread_test
 from hpso_core.experiments.warming import load_trainers
-from hpso_core.mixture.evaluate import evaluate
-from hpso_core.mixture.frames import Frames, frame_array
-from hpso_core.mixture.threads import limit_threads, thread_map
+from hpso_core.mixture.checks import frame_array
+from hpso_core.mixture.engine import Frames, thread_map
+from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.speech.bundled import voices
+from hpso_core.speech.corpus.sources import load_audio
 from hpso_core.speech.features import DEFAULT, analyse
-from hpso_core.training.run import train
+from hpso_core.training.run import Record, Recorder, train
 from hpso_core.training.settings import COMPONENTS, METHODS, SEED, HPSOSettings
+from hpso_core.training.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from matplotlib.figure import Figure
 
 RUNNERS = ("em", "em-converged", *(method for method in METHODS if method != "em"))
-MEASUREMENTS = 32  # held-out likelihood and diversity cost time, so they are taken about this often
+MEASUREMENTS = 32  # the held-out likelihood costs time, so it is taken about this often
 
 
 @cache
@@ -35,76 +42,51 @@ def _frames(speaker: str, split: str) -> np.ndarray:
     recordings = voices().part(split).by_speaker()
     if speaker not in recordings:
         raise HPSOError(f"There is no bundled voice {speaker!r}. Choose from: {', '.join(recordings)}.")
-    sounds: list[Any] = [recording.load() for recording in recordings[speaker]]
-    return np.vstack([analyse(sound, DEFAULT).frames for sound in sounds])
+    return np.vstack([analyse(load_audio(recording), DEFAULT).frames for recording in recordings[speaker]])
 
 
 def voice_frames(speaker: str, seconds: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
-    """A bundled voice's training frames, up to `seconds` of them, and its held-out frames."""
+    """The features of a bundled voice: its training frames and its held-out frames, each of shape (T, 24).
+
+    Parameters
+    ----------
+    speaker : str
+        "English", "French", "Italian man", "Italian woman" or "Russian".
+    seconds : float
+        The most training speech to return. There are about 28 s.
+    """
     training = _frames(speaker, "train")
     count = round(min(len(training), 1000 * seconds / DEFAULT.hop_ms))
     return training[:count].copy(), _frames(speaker, "test").copy()
 
 
-class Point(NamedTuple):
-    """A runner after one iteration. Likelihoods are in nats per frame; what was not measured is NaN."""
-
-    iteration: int
-    passes: float
-    seconds: float  # on one core
-    log_likelihood: float  # the best so far
-    held_out: float = np.nan  # of that same model
-    diversity: float = np.nan
-
-
-class Lane:
-    """One runner's progress. `particles` has every particle's fitness at each measured point of a swarm."""
-
-    def __init__(self, X: np.ndarray, held_out: Frames, options: dict[str, Any], budget: float) -> None:
-        self.options = options
-        self.points: list[Point] = []
-        self.particles: list[tuple[Point, np.ndarray]] = []
-        self.finished = False
-        self._steps = self._record(X, held_out, budget / MEASUREMENTS)
-
-    @property
-    def passes(self) -> float:
-        return self.points[-1].passes if self.points else 0
-
-    def step(self) -> None:
-        with limit_threads(1):  # so that every runner's seconds mean the same
-            self.finished = next(self._steps)
-
-    def until(self, passes: float) -> list[Point]:
-        """The points reached within this much work."""
-        return [point for point in self.points if point.passes <= passes]
-
-    def _record(self, X: np.ndarray, held_out: Frames, gap: float) -> Iterator[bool]:
-        is_swarm, due = "population" in METHODS[self.options["method"]].specs(), 0.0
-        scored = score = np.nan
-        for now in train(X, **self.options):
-            point = Point(now.iteration, now.passes, now.seconds, now.log_likelihood)
-            if now.stop_reason or now.passes >= due:
-                due = now.passes + min(now.passes, gap)
-                if now.log_likelihood != scored or now.stop_reason:
-                    scored, score = now.log_likelihood, float(evaluate(now.best, held_out).fitness[0])
-                point = point._replace(held_out=score)
-                if is_swarm and len(now.particles) > 1:
-                    point = point._replace(diversity=now.diversity)
-                    self.particles.append((point, now.fitness))
-            self.points.append(point)
-            yield now.stop_reason is not None
+def _when_asked(X: np.ndarray, options: dict[str, Any]) -> Iterator[Snapshot]:
+    """`train`, but even its K-means start waits for the first step, which is taken in the background."""
+    yield from train(X, **options)
 
 
 @cache
-def _track(process_id: int) -> ThreadPoolExecutor:
+def _background_thread(process_id: int) -> ThreadPoolExecutor:
     """Races take turns here, so that abandoned ones cannot pile up. Threads do not survive a fork."""
     return ThreadPoolExecutor(1, "hpso-race")
 
 
 class Race:
-    """Every one of `RUNNERS` on the same frames from the same seed. `settings` are HPSO's.
+    """EM, converged EM, HPSO, restarts and HPSO+ on the same frames and seed. Call `run` to finish it.
 
+    Parameters
+    ----------
+    X, held_out : arrays of shape (T, L)
+        The frames to train on, and other frames of the same voice that show whether a gain carries over.
+    n_components, seed
+        As in `fit`.
+    earlier : Race or None
+        A race on the same frames, whose finished runs are kept if no change touches them.
+    **settings
+        HPSO's options, as in `fit`. Its rivals share its start, its floors and its work.
+
+    Examples
+    --------
     >>> Race(*voice_frames("French"), n_components=4, max_iter=2).run().results()["hpso"].passes
     130.0
     """
@@ -119,31 +101,35 @@ class Race:
         earlier: "Race | None" = None,
         **settings: Any,
     ) -> None:
-        """Finished lanes of an `earlier` race on the same frames are kept if no change touches them."""
         self.swarm = HPSOSettings.from_options(settings)
         self.budget = swarm_passes(self.swarm)
         self.X = frame_array(X)
         load_trainers(self.X.dtype)
         self.held_out = Frames.of(frame_array(held_out, self.X.shape[1]))
-        kept = earlier.lanes if earlier and self._same_frames(earlier) else {}
-        self.lanes: dict[str, Lane] = {}
-        for runner in RUNNERS:
-            options = {"n_components": n_components, "seed": seed, **fair_options(runner, self.swarm)}
-            lane = kept.get(runner)
-            if not (lane and lane.finished and lane.options == options):
-                lane = Lane(self.X, self.held_out, options, self.budget)
-            self.lanes[runner] = lane
-        while not self.lanes["em"].finished:  # it is quick, and the others are measured from its result
-            self.lanes["em"].step()
-        if not self.lanes["hpso"].points:  # impossible settings fail here, and not half-way
-            self.lanes["hpso"].step()
+        self.options: dict[str, dict[str, Any]] = {}
+        self.traces: dict[str, Recorder] = {}  # each runner's progress
+        for runner, options in fair_options(RUNNERS, for_swarm("hpso", self.swarm.changed())).items():
+            self.options[runner] = options = {"n_components": n_components, "seed": seed, **options}
+            if earlier and earlier.traces[runner].finished and self._repeats(earlier, runner):
+                self.traces[runner] = earlier.traces[runner]
+            else:
+                self.traces[runner] = Recorder(
+                    _when_asked(self.X, options), self.held_out, self.budget / MEASUREMENTS
+                )
+        with limit_threads(1):  # as for every step, so that all runners' seconds mean the same
+            self.traces["em"].finish()  # it is quick, and the others are measured from its result
+            if not self.traces["hpso"].records:  # impossible settings fail here, and not half-way
+                next(self.traces["hpso"])
 
-    def _same_frames(self, other: "Race") -> bool:
-        return np.array_equal(self.X, other.X) and np.array_equal(self.held_out.values, other.held_out.values)
+    def _repeats(self, other: "Race", runner: str) -> bool:
+        same_frames = np.array_equal(self.X, other.X) and np.array_equal(
+            self.held_out.values, other.held_out.values
+        )
+        return same_frames and self.options[runner] == other.options[runner]
 
-    def behind(self, passes: float) -> list[Lane]:
-        """The lanes that have neither finished nor spent this much work."""
-        return [lane for lane in self.lanes.values() if not lane.finished and lane.passes < passes]
+    def behind(self, passes: float) -> list[Recorder]:
+        """The runs that have neither finished nor spent this much work."""
+        return [trace for trace in self.traces.values() if not trace.finished and trace.passes < passes]
 
     def advance(self, passes: float = np.inf) -> Generator[None, None, None]:
         """Run until everyone has spent `passes` or finished, yielding often.
@@ -151,7 +137,7 @@ class Race:
         Closing this pauses the race at once. Steps in progress end in the background, before any other race.
         """
         paused = threading.Event()
-        work = _track(os.getpid()).submit(copy_context().run, self._work, passes, paused)
+        work = _background_thread(os.getpid()).submit(copy_context().run, self._work, passes, paused)
         try:
             while not wait([work], 0.01).done:
                 yield
@@ -167,35 +153,54 @@ class Race:
                 with lock:
                     if not waiting:
                         return
-                    waiting.remove(lane := min(waiting, key=lambda lane: lane.passes))
-                lane.step()
-                if lane in self.behind(passes):
-                    waiting.append(lane)
+                    waiting.remove(trace := min(waiting, key=lambda trace: trace.passes))
+                with limit_threads(1):
+                    next(trace)
+                if trace in self.behind(passes):
+                    waiting.append(trace)
 
         thread_map(step_whoever_is_behind, range(len(waiting)))
 
     def run(self) -> Self:
-        for _ in self.advance():
-            pass
+        """Run the race to its end."""
+        deque(self.advance(), maxlen=0)
         return self
 
-    def results(self, passes: float = np.inf) -> dict[str, Point]:
-        """Where each runner stands after this much work. One with nothing to show yet is left out."""
-        return {runner: points[-1] for runner, lane in self.lanes.items() if (points := lane.until(passes))}
+    def results(self, passes: float = np.inf) -> dict[str, Record]:
+        """Where each runner stands after this many `passes`. One with nothing to show yet is left out."""
+        return {
+            runner: record
+            for runner, trace in self.traces.items()
+            for record in trace.records
+            if record.passes <= passes
+        }
 
-    def history(self) -> "pd.DataFrame":
+    def history(self) -> pd.DataFrame:
         """A row for each iteration of each runner."""
-        import pandas as pd
+        rows = [(runner, *record) for runner, trace in self.traces.items() for record in trace.records]
+        return pd.DataFrame(rows, columns=["method", *Record._fields])
 
-        rows = [(runner, *point) for runner, lane in self.lanes.items() for point in lane.points]
-        return pd.DataFrame(rows, columns=["method", *Point._fields])
+    def plot(self, against: str = "passes") -> "Figure":
+        """The paper's Figure 3, `against` "passes", "iteration" or "seconds"."""
+        return plots.plot_race(self, against)
+
+    def __repr__(self) -> str:
+        return self._standings().to_string()
+
+    def _repr_html_(self) -> str:
+        return self._standings().to_html(border=0)
+
+    def _standings(self) -> pd.DataFrame:
+        ends = self.results()
+        table = pd.DataFrame(ends.values(), [LABELS.get(runner, runner) for runner in ends])
+        return table[["log_likelihood", "held_out", "passes", "seconds"]].round(3)
 
 
 @dataclass
 class Seeds:
     """Finished races from one seed after another, to show how much each trainer depends on its start."""
 
-    results: dict[int, dict[str, Point]]
+    results: dict[int, dict[str, Record]]
 
     @classmethod
     def stream(cls, X: Any, held_out: Any, count: int, seed: int = 0, **options: Any) -> Iterator[Self]:
@@ -216,18 +221,11 @@ class Seeds:
         return float(self.values(runner).std(ddof=1))
 
     def steadier(self, first: str, second: str) -> str | None:
-        """The runner with the smaller spread, or None if chance explains the gap more than 5% of the time.
-
-        Chance here swaps the two runners' deviations from their means, seed by seed.
-        """
-        one, other = (np.square(values - values.mean()) for values in map(self.values, (first, second)))
-        gaps = one - other
-        swaps = np.random.default_rng(0).choice([-1, 1], size=(4000, len(gaps)))
-        by_chance = np.mean(np.abs(swaps @ gaps) >= abs(gaps.sum()) - 1e-8)
-        return None if by_chance > 0.05 else first if gaps.sum() < 0 else second
+        """The runner with the smaller spread, or None if the gap is within the noise."""
+        if spread_test(self.values(first), self.values(second)) > ALPHA:
+            return None
+        return min(first, second, key=self.spread)
 
     def table(self) -> "pd.DataFrame":
-        import pandas as pd
-
         rows = [(seed, runner, *end) for seed, ends in self.results.items() for runner, end in ends.items()]
-        return pd.DataFrame(rows, columns=["seed", "method", *Point._fields])
+        return pd.DataFrame(rows, columns=["seed", "method", *Record._fields])

@@ -1,33 +1,33 @@
 """A swarm's run kept stage by stage, beside EM's from the same start, to be played in either direction."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.fairness import shared_options
+from hpso_core.experiments.fairness import fair_options, for_swarm
 from hpso_core.experiments.presets import start_at
-from hpso_core.experiments.settings import CONVERGED, SWARMS
+from hpso_core.experiments.settings import SWARMS
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.frames import frame_array
+from hpso_core.mixture.checks import frame_array
 from hpso_core.training.em import em
 from hpso_core.training.problem import Problem
-from hpso_core.training.run import train
+from hpso_core.training.run import Record, Recorder, train
 from hpso_core.training.settings import SEED, EMSettings
 from hpso_core.training.snapshot import Snapshot
 from hpso_core.training.steps import repair
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_SHOTS, MOST_NUMBERS = 5000, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class ReplayFrame:
     """The swarm at one stage of one iteration."""
 
     iteration: int
@@ -46,10 +46,25 @@ def blend(before: Batch, after: Batch, share: float) -> Batch:
 
 
 class Replay:
-    """`shots` holds every stage of the swarm, and `em` every step of EM, which runs until it converges.
+    """A swarm's run, kept stage by stage, beside EM's from the same start. Call `run` to train both.
 
-    The keywords are those of `fit`. EM shares the swarm's seed, start and floors.
+    Parameters
+    ----------
+    X, n_components, seed, **options
+        As in `fit`. EM shares the swarm's seed, start and floors, and runs until it converges.
+    method : "hpso" or "hpso+"
 
+    Attributes
+    ----------
+    shots : list of ReplayFrame
+        The swarm at every stage of every iteration.
+    em : list of Snapshot
+        Every step of EM.
+    gain : float
+        How far the swarm ends above EM, in nats per frame.
+
+    Examples
+    --------
     >>> replay = Replay([[0.0], [0.2], [5.0], [5.2]], 2, max_iter=1, em_steps=1).run()
     >>> [shot.stage for shot in replay.shots]
     ['seed', 'perturb', 'repair', 'move', 'repair', 'em']
@@ -62,26 +77,28 @@ class Replay:
             raise HPSOError(f"method is {method!r}, but a replay needs a swarm: {' or '.join(SWARMS)}.")
         self.X, self.n_components, self.method, self.seed = frame_array(X), n_components, method, seed
         self.options = options
-        self.shots: list[Shot] = []
+        self.shots: list[ReplayFrame] = []
         self.em: list[Snapshot] = []
-        self.record: list[float] = []  # the swarm's best log-likelihood after each iteration
-        self.passes = 0.0
-        self._em_options: dict[str, Any] = CONVERGED | shared_options(options)
+        self.records: list[Record] = []  # the swarm's history
+        self._init = options.get("init")
+        contest = for_swarm(method, {name: value for name, value in options.items() if name != "init"})
+        self._em_options = fair_options(["em-converged", method], contest)["em-converged"]
 
-    def advance(self) -> Iterator[None]:
+    def advance(self) -> Iterator[object]:
         """Train, yielding after each iteration. Call it once."""
-        common: dict[str, Any] = {"X": self.X, "n_components": self.n_components, "seed": self.seed}
-        swarm = train(**common, method=self.method, **self.options)
-        for snapshot in train(**common, method="em", init=self.options.get("init"), **self._em_options):
+        start = partial(train, self.X, self.n_components, seed=self.seed)
+        swarm = Recorder(start(method=self.method, **self.options))
+        self.records = swarm.records
+        for snapshot in start(init=self._init, **self._em_options):
             self.em.append(snapshot)
-            yield
+            yield snapshot
         best, record, numbers = None, np.nan, 0
         for now in swarm:
             for stage in now.stages:
                 if stage is now.stages[-1]:
                     best, record = now.best, now.log_likelihood
                 self.shots.append(
-                    Shot(now.iteration, stage.name, stage.particles, stage.fitness, best, record)
+                    ReplayFrame(now.iteration, stage.name, stage.particles, stage.fitness, best, record)
                 )
                 numbers += stage.particles.values.size
             if len(self.shots) > MOST_SHOTS or numbers > MOST_NUMBERS:
@@ -89,13 +106,11 @@ class Replay:
                     f"This run is too long to replay: the limit is {MOST_SHOTS:,} steps or {MOST_NUMBERS:,} "
                     "numbers. Lower the iterations, the budget or the population."
                 )
-            self.record.append(record)
-            self.passes = now.passes
-            yield
+            yield now
 
     def run(self) -> Self:
-        for _ in self.advance():
-            pass
+        """Train both to their end."""
+        deque(self.advance(), maxlen=0)
         return self
 
     @property
@@ -105,7 +120,7 @@ class Replay:
 
     @property
     def gain(self) -> float:
-        return self.record[-1] - self.baseline
+        return self.records[-1].log_likelihood - self.baseline
 
     def em_step(self, index: int) -> int:
         """The step of EM to show beside a shot: one for one, and faster later if EM has more to take."""
@@ -114,7 +129,7 @@ class Replay:
             return steps
         return min(steps, index + ceil(max(0, steps - shots) * (index / shots) ** 3))
 
-    def at(self, position: float) -> tuple[Shot, Snapshot]:
+    def at(self, position: float) -> tuple[ReplayFrame, Snapshot]:
         """The swarm and EM at the shot with this index. A fraction gives them on their way to the next."""
         index = ceil(position)
         shot, step = self.shots[index], self.em[self.em_step(index)]
@@ -134,14 +149,14 @@ class Replay:
 
     def attempt(self, means: Any) -> Iterator[Snapshot]:
         """EM's steps from these means (M, L), under the very floors that the swarm had."""
-        settings = EMSettings(**self._em_options)
-        problem = Problem(self.X, self.n_components, settings, self.seed, self.options.get("init"))
+        settings = EMSettings(**{name: value for name, value in self._em_options.items() if name != "method"})
+        problem = Problem(self.X, self.n_components, settings, self.seed, self._init)
         start = start_at(self.X, means)
         if start.n_components != self.n_components:
             raise HPSOError(
                 f"There are {start.n_components} means. Give {self.n_components}, as the swarm has."
             )
-        problem.start = repair(start.batch, problem.floors)
+        problem.start = repair(*start.batch.parameters, problem.floors)
         return em(problem, settings)
 
     def from_seed(self, seed: int) -> "Replay":
@@ -150,8 +165,6 @@ class Replay:
 
     def history(self) -> "pd.DataFrame":
         """A row for each component of each particle at each stage."""
-        import pandas as pd
-
         features = range(1, self.X.shape[1] + 1)
         names = ["weight", *(f"{kind}_{feature}" for kind in ("mean", "variance") for feature in features)]
         labels = [

@@ -1,16 +1,23 @@
 """What a comparison found: tidy tables, the paper's Table 2 laid out from them, and the findings in words."""
 
 import json
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
 from math import inf
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from hpso_core import plots
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.settings import LABELS
-from hpso_core.files import shipped
+from hpso_core.experiments.folder import FIGURE_NAMES, TABLES, write_folder
+from hpso_core.experiments.settings import ADAPTED, LABELS
+from hpso_core.files import shipped, user_path
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 BETTER, WORSE, NOISE = "better", "worse", "within the noise"
 MEASURES = {
@@ -23,7 +30,9 @@ SUMMARIES = ("errors", "training", "tests", "curves", "det")  # the tables that 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """Errors are in percent, likelihoods in nats per frame, and `low` to `high` is a 95% interval.
+    """What `compare` found. Start with `table()`, `findings()` and `plot()`; `save` writes it all.
+
+    Errors are in percent, likelihoods in nats per frame, and `low` to `high` is a 95% interval.
 
     Each table starts with method, variant (the swept values), components (0 if the method sizes itself) and
     train_seconds. Infinity means all the training speech, whole test recordings, or no noise.
@@ -41,11 +50,11 @@ class Results:
 
     @classmethod
     def load(cls, folder: str | Path) -> "Results":
-        """The summaries in an output folder: everything but the three tables by speaker."""
+        """Read the summaries in a results `folder`: all but the three tables that name speakers."""
         text = {"variant": "", "rival_variant": ""}
         try:
-            about = json.loads(Path(folder, "settings.json").read_bytes())
-            files = [Path(folder, f"{name}.csv") for name in about["tables"] if name in SUMMARIES]
+            about = json.loads((user_path(folder) / "settings.json").read_bytes())
+            files = [user_path(folder) / f"{name}.csv" for name in about["tables"] if name in SUMMARIES]
             tables = {
                 file.stem: pd.read_csv(file, dtype=dict.fromkeys(text, str)).fillna(text) for file in files
             }
@@ -57,30 +66,59 @@ class Results:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that have rows."""
-        tables = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        tables = {name: getattr(self, name) for name in TABLES}
         return {name: table for name, table in tables.items() if len(table)}
 
     def settings_json(self) -> bytes:
         """The file that `load` starts from."""
         return json.dumps(self.about | {"tables": list(self.tables())}, indent=2).encode()
 
+    def save(self, folder: str | Path) -> None:
+        """Write the report, the tables and the figures to `folder`, as `compare(folder=...)` does."""
+        write_folder(user_path(folder), plots.report_files(self))
+
+    def plot(self, kind: str = "errors", **wanted: float) -> "Figure":
+        """A figure of this `kind`: "errors", "differences", "convergence", "sweep", "confusion" or "det".
+
+        The last four show one M and condition, which `wanted` may pick, as in `components=8, test_seconds=1`.
+        """
+        if kind not in FIGURE_NAMES:
+            raise HPSOError(f"There is no figure {kind!r}. Choose from: {', '.join(FIGURE_NAMES)}.")
+        return plots.FIGURES[kind](self, **wanted)
+
     def table(self) -> pd.DataFrame:
         """The paper's Table 2, as text: error and interval, with a column for each condition and M.
 
-        A method that sizes itself has the same entry under every M.
+        A method that sizes itself has the same entry under every M. An entry that is still to come is "…".
         """
-        cells: dict[str, dict[tuple[str, str], str]] = {}
-        sizes = [size for size in self.errors.components.unique() if size] or [0]
-        for row in self.errors.to_dict("records"):
-            for size in [row["components"]] if row["components"] else sizes:
-                column = condition_label(row), f"M={size}" if size else ""
-                text = f"{row['error']:.1f} ({row['low']:.1f}–{row['high']:.1f})"
-                cells.setdefault(entry_label(row), {})[column] = text
-        conditions = dict.fromkeys(map(condition_label, self.errors.to_dict("records")))
-        columns = pd.MultiIndex.from_product([conditions, [f"M={size}" if size else "" for size in sizes]])
-        return pd.DataFrame(
-            [[row.get(each, "") for each in columns] for row in cells.values()], list(cells), columns
+        settings, rows = self.about["settings"], self.errors.to_dict("records")
+        sizes = settings["components"] if set(settings["methods"]) - set(ADAPTED) else [0]
+        columns = pd.MultiIndex.from_product(
+            [dict.fromkeys(map(condition_label, rows)), map(size_label, sizes)]
         )
+        planned = (key.partition(" ") for key in self.about["method_settings"])
+        labels = [entry_label({"method": method, "variant": variant}) for method, _, variant in planned]
+        cells: dict[tuple[str, ...], str] = {
+            (
+                entry_label(row),
+                condition_label(row),
+                size_label(size),
+            ): "{error:.1f} ({low:.1f}–{high:.1f})".format(**row)
+            for row in rows
+            for size in ([row["components"]] if row["components"] else sizes)
+        }
+        return pd.DataFrame(
+            [[cells.get((label, *column), "…") for column in columns] for label in labels], labels, columns
+        )
+
+    def table_html(self, marked: Mapping[str, float] | None = None) -> str:
+        """`table` for a page. The cells of the `marked` M and condition get the class "hpso-marked"."""
+        table = self.table().rename(index=escape).rename_axis(columns=["Error in %", "(95% interval)"])
+        for column in table:
+            is_marked = marked and column == (condition_label(marked), size_label(marked["components"]))
+            opening = '<strong class="hpso-marked">' if is_marked else "<strong>"
+            table[column] = table[column].str.replace(r"^(\S+)", rf"{opening}\1</strong>", regex=True)
+        return table.to_html(border=0, escape=False)
 
     def findings(self) -> list[str]:
         """A sentence for each pair of methods, over all their tests."""
@@ -99,6 +137,17 @@ class Results:
 
     def __repr__(self) -> str:
         return f"Identification error in percent (95% interval)\n{self.table().to_string()}"
+
+    def _repr_html_(self) -> str:
+        return self.table_html() + html_list(self.findings())
+
+
+def html_list(lines: Sequence[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>" if lines else ""
+
+
+def size_label(components: float) -> str:
+    return f"M={components}" if components else ""
 
 
 def verdict(tests: pd.DataFrame) -> str:
@@ -126,7 +175,10 @@ def condition_label(row: Any) -> str:
 
 
 def recorded(name: str) -> Results:
-    """A comparison that ships with the package, such as "an4". docs/results.md describes them."""
+    """The `Results` of a comparison that ships with the package. docs/results.md describes them.
+
+    `name` is "an4", "librispeech", "librispeech-other-chapter", "japanese-vowels" or "voices".
+    """
     folder = shipped("data") / "results"
     names = sorted(each.name for each in folder.iterdir() if each.is_dir())
     if name not in names:

@@ -30,7 +30,7 @@ JOBS = Spec(None, "Jobs", "How many cores to use. The default is all.", int, low
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Settings):
-    """A setting whose default is a tuple takes one value or several, and its `Spec` describes each value."""
+    """The settings of `compare`, whose help lists them. A tuple may be given as one value."""
 
     methods: tuple[str, ...] = setting(
         ("em", "em-converged", "hpso", "restarts"),
@@ -96,10 +96,8 @@ class Comparison(Settings):
         object.__setattr__(self, "sweep", {name: _values(name, each) for name, each in self.sweep.items()})
         if both := self.options.keys() & self.sweep.keys():
             raise HPSOError(f"{min(both)} is both set and swept. Do one or the other.")
-        if isinstance(self.front_end, Mapping):
-            object.__setattr__(self, "front_end", FrontEnd.from_options(self.front_end))
-        if not isinstance(self.front_end, FrontEnd | None):
-            raise HPSOError("front_end must be a FrontEnd, or a dictionary of its settings.")
+        if self.front_end is not None:
+            object.__setattr__(self, "front_end", FrontEnd().updated(self.front_end, "front_end"))
 
     def keywords(self) -> dict[str, Any]:
         """Every setting as a plain value, fit for JSON. `Comparison(**keywords)` is this comparison."""

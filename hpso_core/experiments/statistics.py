@@ -1,15 +1,14 @@
-"""Intervals and paired tests. The unit is the speaker, because clips of one speaker are not independent.
+"""Every interval and significance test. The unit is the speaker, whose clips are not independent.
 
-Every function takes a matrix with a row per seed and a column per speaker.
+Unless they say otherwise, the functions take a matrix with a row for each seed and a column for each speaker.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtr, stdtrit
+from scipy import stats
 
 ALPHA = 0.05
-RESAMPLES = 4000
 
 
 class Estimate(NamedTuple):
@@ -19,29 +18,30 @@ class Estimate(NamedTuple):
 
 
 def mean_variance(values: np.ndarray) -> tuple[float, float]:
-    """The variance of the grand mean, from resampling speakers, and its degrees of freedom."""
+    """The variance of the grand mean, and its degrees of freedom.
+
+    It is s² / n over the n speakers' means, plus the variation between seeds that all speakers share.
+    """
     seeds, speakers = values.shape
     if speakers < 2:
         return np.inf, 1
-    draws = np.random.default_rng(0).integers(speakers, size=(RESAMPLES, speakers))
-    # A bootstrap's variance is too small by (n - 1) / n, which matters with five speakers.
-    between_speakers = float(values.mean(axis=0)[draws].mean(axis=1).var()) * speakers / (speakers - 1)
+    between_speakers = float(values.mean(axis=0).var(ddof=1)) / speakers
     if seeds < 2:
         return between_speakers, speakers - 1
-    # That already holds each fit's own luck, but not the luck that all speakers of a seed share.
+    # The first term already holds the noise of single fits, so that is taken out of the second.
     residual = values - values.mean(axis=0) - values.mean(axis=1, keepdims=True) + values.mean()
-    own_luck = np.square(residual).sum() / ((seeds - 1) * (speakers - 1) * speakers)
-    shared_luck = max(0.0, float(values.mean(axis=1).var(ddof=1) - own_luck)) / seeds
-    variance = between_speakers + shared_luck
-    spread = between_speakers**2 / (speakers - 1) + shared_luck**2 / (seeds - 1)  # Satterthwaite's rule
+    residual_variance = np.square(residual).sum() / ((seeds - 1) * (speakers - 1) * speakers)
+    between_seeds = max(0.0, float(values.mean(axis=1).var(ddof=1) - residual_variance)) / seeds
+    variance = between_speakers + between_seeds
+    spread = between_speakers**2 / (speakers - 1) + between_seeds**2 / (seeds - 1)  # Satterthwaite's rule
     return variance, min(variance**2 / spread, speakers - 1) if spread else speakers - 1
 
 
 def error_interval(rates: np.ndarray, clips: np.ndarray) -> Estimate:
     """The mean of the speakers' error rates, with a 95% interval. `clips` counts each speaker's clips.
 
-    The interval is Clopper and Pearson's, for as many independent trials as would give the bootstrap's
-    variance. Unlike a bootstrap's percentiles, it keeps its width with few speakers or no errors.
+    The interval is Clopper and Pearson's, for as many independent trials as would give `mean_variance`.
+    Unlike Student's, it stays within 0 to 1, and keeps its width with few speakers or no errors.
     """
     rate, (variance, freedom) = float(rates.mean()), mean_variance(rates)
     if variance == np.inf:
@@ -49,10 +49,10 @@ def error_interval(rates: np.ndarray, clips: np.ndarray) -> Estimate:
     trials = len(clips) ** 2 / (1 / clips).sum()
     if variance > 0:
         trials = min(trials, rate * (1 - rate) / variance)
-    trials *= (ndtri(1 - ALPHA / 2) / stdtrit(freedom, 1 - ALPHA / 2)) ** 2
+    trials *= (stats.norm.ppf(1 - ALPHA / 2) / stats.t.ppf(1 - ALPHA / 2, freedom)) ** 2
     wrong, right = rate * trials, (1 - rate) * trials
-    low = betaincinv(wrong, right + 1, ALPHA / 2) if wrong else 0
-    high = betaincinv(wrong + 1, right, 1 - ALPHA / 2) if right else 1
+    low = stats.beta.ppf(ALPHA / 2, wrong, right + 1) if wrong else 0
+    high = stats.beta.ppf(1 - ALPHA / 2, wrong + 1, right) if right else 1
     return Estimate(rate, float(low), float(high))
 
 
@@ -60,9 +60,23 @@ def paired_test(differences: np.ndarray, least_variance: float = 0) -> tuple[Est
     """The mean difference with a 95% interval, and the two-sided p of Student's t that it is 0."""
     mean, (variance, freedom) = float(differences.mean()), mean_variance(differences)
     deviation = np.sqrt(max(variance, least_variance))
-    reach = float(stdtrit(freedom, 1 - ALPHA / 2) * deviation)
-    p = 2 * stdtr(freedom, -abs(mean) / deviation) if deviation else mean == 0
+    reach = float(stats.t.ppf(1 - ALPHA / 2, freedom) * deviation)
+    p = 2 * stats.t.sf(abs(mean) / deviation, freedom) if deviation else mean == 0
     return Estimate(mean, mean - reach, mean + reach), float(p)
+
+
+def mean_band(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean of curves (speakers, points), and the low and high edge of its 95% band."""
+    mean = curves.mean(axis=0)
+    reach = stats.t.ppf(1 - ALPHA / 2, len(curves) - 1) * stats.sem(curves)
+    return mean, mean - reach, mean + reach
+
+
+def spread_test(first: np.ndarray, second: np.ndarray) -> float:
+    """The two-sided p that two paired samples vary equally, by swapping their squared deviations in pairs."""
+    gaps = np.round(np.square(first - first.mean()) - np.square(second - second.mean()), 9)
+    options = {"permutation_type": "samples", "n_resamples": 4000, "random_state": 0}
+    return float(stats.permutation_test((gaps,), np.mean, **options).pvalue)
 
 
 def holm(p: np.ndarray) -> np.ndarray:

@@ -1,13 +1,12 @@
-"""Run a comparison as a stream of partial results. To stop it, stop asking."""
+"""Run a comparison as a stream of partial results. Break out of the loop to stop early."""
 
 import hashlib
 import json
 import platform
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -17,43 +16,32 @@ import numpy as np
 
 from hpso_core import __version__
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.entries import Entry, list_entries
-from hpso_core.experiments.material import Material
-from hpso_core.experiments.outcomes import Outcome, score_mixtures, score_system
+from hpso_core.experiments.comparison.entries import Entry, list_entries
+from hpso_core.experiments.comparison.outcomes import Outcome, score_mixtures, score_system
+from hpso_core.experiments.comparison.prepared import PreparedCorpus
+from hpso_core.experiments.comparison.tables import ResultTables
+from hpso_core.experiments.comparison.tasks import Arrays, FitTask, Store, SystemTask, code_hash
+from hpso_core.experiments.comparison.workers import connect, on_cluster, on_cores
 from hpso_core.experiments.results import Results
 from hpso_core.experiments.settings import ADAPTED, JOBS, Comparison
-from hpso_core.experiments.tally import Tally
-from hpso_core.experiments.tasks import Arrays, FitTask, Store, SystemTask, code_hash
-from hpso_core.experiments.workers import connect, on_cluster, on_cores
-from hpso_core.mixture.threads import limit_threads, thread_count
-from hpso_core.speakers.enrolment import training_recordings
-from hpso_core.speakers.reader import TELEPHONE_RATE
+from hpso_core.files import user_path
+from hpso_core.mixture.engine import thread_count
+from hpso_core.mixture.engine.threads import limit_threads
+from hpso_core.progress import Progress
 from hpso_core.speech.corpus import Corpus, load_corpus
 
 MAX_FITS = 500_000
-LIBRARIES = ("numpy", "scipy", "numba", "pandas", "av", "soxr")
+LIBRARIES = ("numpy", "scipy", "numba", "pandas", "av", "soxr", "librosa")
 
 Round = tuple[Entry, int]  # an entry and a seed
 
 
-@dataclass(frozen=True, eq=False)
-class Scored:
-    tally: Tally
-    about: dict[str, Any]
-
-    @cached_property
-    def results(self) -> Results:
-        return Results(self.about, **self.tally.tables())
-
-
 @dataclass(frozen=True)
-class Step:
-    """How far a comparison has come."""
+class Step(Progress):
+    """How far a comparison has come. Its `stage` is "Reading" recordings, and then "Training"."""
 
-    stage: str  # "Reading" recordings, then "Training"
-    done: int
-    total: int
-    scored: Scored | None = None  # the same object until another entry and seed is scored
+    about: dict[str, Any] | None = None  # as in `Results`, once the corpus has been read
+    scored: ResultTables | None = None  # the same object until another entry and seed is scored
 
     @property
     def results(self) -> Results | None:
@@ -65,18 +53,19 @@ def comparing(
     train: Any = "voices",
     test: Any = None,
     *,
-    settings: Comparison | None = None,
+    settings: Comparison | Mapping[str, Any] | None = None,
     speaker_level: int | None = None,
-    keep: Path | None = None,
+    keep: str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Generator[Step, None, None]:
-    """Yield a `Step` after each fit. The last has the full results. `hpso_core.compare` has the arguments.
+    """Run a comparison, and yield a `Step` after each fit. The last step has the full results.
 
-    Nothing is written unless `keep` names a folder for the finished fits. Other cores work ahead of the
-    caller until the generator is closed or dropped.
+    The parameters are those of `compare`, with its settings as one `Comparison` or dictionary. Nothing is
+    written unless `keep` names a folder for the finished fits. Other cores work ahead of the caller until the
+    generator is closed or dropped.
     """
-    settings, jobs = settings or Comparison(), JOBS.check("jobs", jobs)
+    settings, jobs = Comparison().updated(settings, "settings"), JOBS.check("jobs", jobs)
     if jobs and scheduler:
         raise HPSOError(
             "jobs counts this machine's cores, and a scheduler has its own. Give only one of them."
@@ -89,23 +78,19 @@ def comparing(
             raise HPSOError(
                 f"That is {count:,} fits, and the limit is {MAX_FITS:,}. Use fewer seeds or values."
             )
-        for rate in (None, TELEPHONE_RATE):
-            material = Material.of(*halves, settings, rate)
-            for done, total in material.read(*halves, jobs):
-                yield Step("Reading", done, total)
-            if not material.too_wide:
-                break
+        prepared = PreparedCorpus(*halves, settings, jobs)
+        for now in prepared.read():
+            yield Step(now.stage, now.done, now.total)
 
-        tasks, keys = _tasks(material, entries)
-        store = Store(keep)
+        tasks, keys = _tasks(prepared, entries)
+        sources = [half.name for half in halves[: 1 + (test is not None)]]
+        about = _about(prepared, entries) | {"sources": sources, "speaker_level": speaker_level}
+        yield Step("Training", 0, len(tasks), about)
+        store = Store(None if keep is None else user_path(keep))
         kept = {key: found for key in tasks if (found := store.get(key)) is not None}
         left = {key: task for key, task in tasks.items() if key not in kept}
         fresh = stack.enter_context(closing(on_cluster(left, client) if client else on_cores(left, jobs)))
-        about = _about(material, entries) | {"fits": len(tasks), "reused_fits": len(kept)}
-        about |= {
-            "sources": [half.name for half in halves[: 1 + (test is not None)]],
-            "speaker_level": speaker_level,
-        }
+        about = about | {"fits": len(tasks), "reused_fits": len(kept)}
 
         rounds = defaultdict(list)
         for each, wanted in keys.items():
@@ -123,10 +108,10 @@ def comparing(
                 missing[each] -= 1
                 if not missing[each]:
                     with limit_threads(jobs or thread_count()):
-                        outcomes[each] = _score(each[0], [finished[key] for key in keys[each]], material)
+                        outcomes[each] = _score(each[0], [finished[key] for key in keys[each]], prepared)
                     complete = {"complete": len(outcomes) == len(keys)}
-                    scored = Scored(Tally(material, _in_order(outcomes, keys), pairs), about | complete)
-            yield Step("Training", len(finished), len(tasks), scored)
+                    scored = ResultTables(prepared, _in_order(outcomes, keys), pairs, about | complete)
+            yield Step("Training", len(finished), len(tasks), about, scored)
 
 
 def _halves(train: Any, test: Any, settings: Comparison, level: int | None) -> tuple[Corpus, Corpus]:
@@ -135,24 +120,24 @@ def _halves(train: Any, test: Any, settings: Comparison, level: int | None) -> t
         return corpus.split(settings.test_share)
     other = load_corpus(test, speaker_level=level)  # either may have splits of its own
     held_out = other.part("test") if any(each.split == "test" for each in other) else other
-    return replace(corpus, recordings=training_recordings(corpus)), held_out
+    return corpus.for_training(), held_out
 
 
-def _tasks(material: Material, entries: list[Entry]) -> tuple[dict[str, Any], dict[Round, list[str]]]:
+def _tasks(prepared: PreparedCorpus, entries: list[Entry]) -> tuple[dict[str, Any], dict[Round, list[str]]]:
     """Each task by its key, seed after seed so that the table fills in early, and the keys of each round."""
-    settings = material.settings
+    settings = prepared.settings
     tasks: dict[str, Any] = {}
     keys = {}
     for seed in range(settings.first_seed, settings.first_seed + settings.seeds):
         for entry in entries:
-            made = (SystemTask if entry.method in ADAPTED else FitTask).plan(entry, seed, material)
+            made = (SystemTask if entry.method in ADAPTED else FitTask).plan(entry, seed, prepared)
             keys[entry, seed] = [task.key() for task in made]
             tasks.update(zip(keys[entry, seed], made, strict=True))
     return tasks, keys
 
 
-def _score(entry: Entry, found: list[Arrays], material: Material) -> Outcome:
-    return score_system(found[0], material) if entry.method in ADAPTED else score_mixtures(found, material)
+def _score(entry: Entry, found: list[Arrays], prepared: PreparedCorpus) -> Outcome:
+    return score_system(found[0], prepared) if entry.method in ADAPTED else score_mixtures(found, prepared)
 
 
 def _in_order(outcomes: dict[Round, Outcome], order: dict[Round, Any]) -> dict[Entry, dict[int, Outcome]]:
@@ -164,14 +149,14 @@ def _in_order(outcomes: dict[Round, Outcome], order: dict[Round, Any]) -> dict[E
     return {entry: seeds for entry, seeds in nested.items() if seeds}
 
 
-def _about(material: Material, entries: list[Entry]) -> dict[str, Any]:
+def _about(prepared: PreparedCorpus, entries: list[Entry]) -> dict[str, Any]:
     """What a reader needs in order to judge the run, and to repeat it."""
-    halves = {"train": material.train, "test": material.test}
+    halves = {"train": prepared.train.speech, "test": prepared.test.speech}
     hashes = [[speech.hashes for speech in half.values()] for half in halves.values()]
     about = {
-        "corpus": material.name,
+        "corpus": prepared.name,
         "corpus_hash": hashlib.sha256(repr(hashes).encode()).hexdigest(),
-        "rate": material.reader.rate,
+        "rate": prepared.loader.extractor.rate,
         **{
             name: {
                 "speakers": len(half),
@@ -180,9 +165,9 @@ def _about(material: Material, entries: list[Entry]) -> dict[str, Any]:
             }
             for name, half in halves.items()
         },
-        "skipped": material.skipped,
-        "settings": material.settings.keywords(),
-        "front_end": asdict(material.reader.front_end),
+        "skipped": sorted(prepared.loader.skipped.values()),
+        "settings": prepared.settings.keywords(),
+        "front_end": asdict(prepared.loader.extractor.front_end),
         "method_settings": {f"{each.method} {each.variant}".strip(): each.options for each in entries},
         "versions": {"hpso-core": __version__, "python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},

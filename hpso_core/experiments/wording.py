@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from hpso_core.experiments.results import MEASURES, NOISE, Results, condition_label, entry_label
+from hpso_core.experiments.results import MEASURES, NOISE, Results, condition_label, entry_label, size_label
 from hpso_core.experiments.settings import Comparison
 
 FEW_SPEAKERS = 10
@@ -59,9 +59,7 @@ def verdict_sentence(name: str, verdict: str) -> str:
 
 def _name(row: dict[str, Any]) -> str:
     trained = condition_label({"train_seconds": row["train_seconds"]})
-    return ", ".join(
-        filter(None, (entry_label(row), f"M={row['components']}" * bool(row["components"]), trained))
-    )
+    return ", ".join(filter(None, (entry_label(row), size_label(row["components"]), trained)))
 
 
 def training_table(results: Results) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Batch:
     """P mixtures of M components on L features, in the layout of the paper's Figure 1.
 
@@ -45,6 +45,15 @@ class Batch:
     @property
     def variances(self) -> np.ndarray:
         return self.values[..., 1 + self.n_features :]
+
+    @property
+    def parameters(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.weights, self.means, self.variances
+
+    def __repr__(self) -> str:
+        return (
+            f"<Batch: {len(self)} mixtures of {self.n_components} components on {self.n_features} features>"
+        )
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,5 +1,6 @@
 """The figures of a comparison's errors. Each takes `Results`, whole or partial, and returns a new figure."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ from matplotlib.lines import Line2D
 from scipy.special import ndtri
 
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.results import NOISE, Results, condition_label, entry_label
-from hpso_core.plots.style import COLOURS, FAINT, INK, MUTED, SEQUENTIAL, new_figure, shortened
+from hpso_core.experiments.results import NOISE, Results, condition_label, entry_label, size_label
+from hpso_core.experiments.settings import LABELS
+from hpso_core.plots.style import COLOURS, FAINT, INK, MUTED, SEQUENTIAL, Sheet, new_figure, shortened
 
 WIDTH = 1000
 MARKERS = "osD^v<>"
@@ -20,27 +22,30 @@ MAX_PANELS, MAX_ROWS, MAX_LINES, MAX_NAMED = 6, 24, 8, 12
 DET_TICKS = np.array([0.1, 0.5, 2, 5, 10, 20, 50])
 
 
-def error_figure(results: Results, width: int = WIDTH) -> Figure:
-    """The paper's Table 2 as a picture: each error with its 95% interval."""
-    figure = _intervals(results.errors.assign(value=results.errors.error, solid=True), width)
+def plot_errors(results: Results, width: int = WIDTH) -> Figure:
+    """The paper's Table 2 as a picture, `width` pixels wide: each error with its 95% interval."""
+    figure = plot_intervals(
+        _by_condition(results.errors), "error", "Identification error (%), with its 95% interval", width
+    )
     figure.axes[0].set_xlim(left=0)
-    figure.supxlabel("Identification error (%), with its 95% interval")
     return figure
 
 
-def difference_figure(results: Results, width: int = WIDTH) -> Figure:
+def plot_differences(results: Results, width: int = WIDTH) -> Figure:
     """Each method's error minus the baseline's on the same clips. Hollow marks are within the noise."""
     tests = baseline_tests(results, "error")
     if tests.empty:
         raise HPSOError("These results have only one method, so there is no difference to draw.")
-    sized = tests.assign(components=tests[["components", "rival_components"]].max(axis=1))
-    figure = _intervals(sized.assign(value=tests.difference, solid=tests.verdict != NOISE), width)
-    for panel in figure.axes:
-        panel.axvline(0, color=INK, linewidth=1, zorder=1)
-    baseline = entry_label({"method": tests.rival.iloc[0], "variant": ""})
-    label = f"Error minus that of {baseline} (points). Left is better; hollow marks are within the noise"
-    figure.supxlabel(label)
-    return figure
+    sizes = tests[["components", "rival_components"]].max(axis=1)
+    label = f"Error minus that of {LABELS[tests.rival.iloc[0]]} (points)."
+    label += " Left is better; hollow marks are within the noise"
+    panels = _by_condition(tests.assign(components=sizes, hollow=tests.verdict == NOISE))
+    return plot_intervals(panels, "difference", label, width)
+
+
+def _by_condition(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    groups = table.groupby(table.apply(condition_label, axis=1), sort=False)
+    return {title[0].upper() + title[1:]: rows for title, rows in list(groups)[:MAX_PANELS]}
 
 
 def baseline_tests(results: Results, measure: str) -> pd.DataFrame:
@@ -51,31 +56,42 @@ def baseline_tests(results: Results, measure: str) -> pd.DataFrame:
     return tests[(tests.measure == measure) & (tests.rival == baseline) & (tests.method != baseline)]
 
 
-def _intervals(table: pd.DataFrame, width: int) -> Figure:
-    """A panel per condition and a row per method, with a mark for each M."""
-    table = table.assign(name=table.apply(entry_label, axis=1), title=table.apply(condition_label, axis=1))
-    names, titles = list(table.name.unique()[:MAX_ROWS]), table.title.unique()[:MAX_PANELS]
+def plot_intervals(panels: Mapping[str, pd.DataFrame], value: str, xlabel: str, width: int = 880) -> Figure:
+    """Titled `panels`, each of some rows of a results table: the column `value`, on a line from low to high.
+
+    Each method has a row, with a mark for each M.
+    """
+    table = pd.concat(panels.values())
+    names = list(table.apply(entry_label, axis=1).unique()[:MAX_ROWS])
     sizes = [size for size in table.components.unique() if size]
-    columns = _columns(len(titles), 3)
-    rows = -(-len(titles) // columns)
+    columns = _columns(len(panels), 3)
+    rows = -(-len(panels) // columns)
     figure = new_figure(width, 70 + rows * (60 + len(names) * (16 + 13 * max(len(sizes), 1))))
-    panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
-    for panel, title in zip(panels, titles, strict=False):
-        for row in table[(table.title == title) & table.name.isin(names)].itertuples():
-            rank = sizes.index(row.components) if row.components else (len(sizes) - 1) / 2
-            y = names.index(row.name) + 0.6 * ((rank + 0.5) / max(len(sizes), 1) - 0.5)
-            colour = COLOURS[row.method]
-            marker = MARKERS[int(rank) % len(MARKERS)] if row.components else "P"
-            panel.plot([row.low, row.high], [y, y], color=colour, linewidth=2)
+    grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for panel, (title, own) in zip(grid, panels.items(), strict=False):
+        for row in (row for row in own.to_dict("records") if entry_label(row) in names):
+            rank = sizes.index(row["components"]) if row["components"] else max(len(sizes) - 1, 0) / 2
+            y = names.index(entry_label(row)) + 0.6 * ((rank + 0.5) / max(len(sizes), 1) - 0.5)
+            colour = COLOURS[row["method"]]
+            marker = MARKERS[int(rank) % len(MARKERS)] if row["components"] else "P"
+            panel.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2)
             panel.plot(
-                row.value, y, marker, color=colour, mfc=colour if row.solid else "white", ms=7, clip_on=False
+                row[value],
+                y,
+                marker,
+                color=colour,
+                mfc="white" if row.get("hollow") else colour,
+                ms=7,
+                clip_on=False,
             )
-        panel.set_title(title[0].upper() + title[1:])
+        panel.axvline(0, color=INK, linewidth=1, zorder=1)
+        panel.set_title(title)
         panel.grid(False, axis="y")
-    for panel in panels[len(titles) :]:
+    for panel in grid[len(panels) :]:
         panel.remove()
-    panels[0].set_yticks(range(len(names)), names)
-    panels[0].set_ylim(len(names) - 0.5, -0.5)
+    grid[0].set_yticks(range(len(names)), names)
+    grid[0].set_ylim(len(names) - 0.5, -0.5)
+    figure.supxlabel(xlabel)
     marks = [
         Line2D([], [], marker=MARKERS[rank % len(MARKERS)], linestyle="", color=MUTED, label=f"M={size}")
         for rank, size in enumerate(sizes)
@@ -120,11 +136,10 @@ def lines(table: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
 
 def setting_label(table: pd.DataFrame) -> str:
     """The M and condition of rows that `choose` picked."""
-    size = table.components.max()
-    return ", ".join(filter(None, (f"M={size}" if size else "", condition_label(table.iloc[0]))))
+    return ", ".join(filter(None, (size_label(table.components.max()), condition_label(table.iloc[0]))))
 
 
-def det_figure(results: Results, width: int = 640, **wanted: float) -> Figure:
+def plot_det(results: Results, width: int = 640, **wanted: float) -> Figure:
     """Verification: misses against false accepts as the threshold moves. `wanted` picks M and a condition."""
     table, figure = choose(results.det, **wanted), new_figure(width, 440)
     panel = figure.subplots()
@@ -146,7 +161,7 @@ def det_figure(results: Results, width: int = 640, **wanted: float) -> Figure:
     return figure
 
 
-def confusion_figure(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
+def plot_confusion(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
     """Who was named as whom, as a share of each speaker's clips. `wanted` picks M and a condition."""
     if results.confusion.empty:
         raise HPSOError(
@@ -188,4 +203,41 @@ def confusion_figure(results: Results, width: int = WIDTH, **wanted: float) -> F
     )
     bar.set_label("Share of clips (%)", color=MUTED, size=9.5)
     figure.supxlabel(f"Rows are speakers, and columns the names given. {setting_label(table)}")
+    return figure
+
+
+def plot_speaker_errors(results: Results, seconds: float) -> Figure:
+    """Identification errors by clip length with 95% intervals, and for each speaker on clips of `seconds`."""
+    figure = Sheet()
+    figure.subplots_adjust(left=0.065, right=0.985, bottom=0.105, top=0.93, wspace=0.45)
+    lengths, speakers = figure.subplots(1, 2, width_ratios=(4, 3))
+    methods = results.errors.method.unique()
+    for place, method in enumerate(methods):
+        shift, colour = 0.72 * ((place + 0.5) / len(methods) - 0.5), COLOURS[method]
+        width = 0.68 / len(methods)
+        rows = results.errors[results.errors.method == method]
+        x = np.arange(len(rows)) + shift
+        lengths.bar(x, rows.error, width, color=colour, label=LABELS[method])
+        lengths.vlines(x, rows.low, rows.high, color=INK, linewidth=1)
+        for each, row in zip(x, rows.itertuples(), strict=True):
+            lengths.text(
+                each, row.high, f"{row.error:.1f}", ha="center", va="bottom", color=colour, fontsize=9
+            )
+        own = results.by_speaker.query("method == @method and test_seconds == @seconds")
+        bars = speakers.barh(np.arange(len(own)) + shift, 100 * own.errors / own.clips, width, color=colour)
+        counts = [f"{row.errors} of {row.clips}" for row in own.itertuples()]
+        speakers.bar_label(bars, counts, padding=3, color=INK, fontsize=9)
+    lengths.set_xticks(range(len(rows)), [f"{each:g}" for each in rows.test_seconds])
+    lengths.set(
+        title="All speakers, with 95% intervals", xlabel="Length of a test clip (s)", ylabel="Error (%)"
+    )
+    lengths.set_ylim(0, 1.1 * results.errors.high.max())
+    lengths.grid(False, axis="x")
+    lengths.legend(loc="upper right")
+    speakers.set_yticks(range(len(own)), own.speaker, color=INK)
+    speakers.set(
+        title=f"Each speaker, on {seconds:g} s clips", xlabel="Error (%)", ylim=(len(own) - 0.5, -0.5)
+    )
+    speakers.set_xlim(0, max(1, 1.25 * speakers.get_xlim()[1]))
+    speakers.grid(False, axis="y")
     return figure

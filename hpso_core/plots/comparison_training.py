@@ -8,8 +8,7 @@ from hpso_core.errors import HPSOError
 from hpso_core.experiments.results import MEASURES, Results, entry_label
 from hpso_core.experiments.settings import ENTRY
 from hpso_core.plots.comparison import WIDTH, choose, lines, setting_label
-from hpso_core.plots.gains import AGAINST
-from hpso_core.plots.style import COLOURS, FAINT, MUTED, new_figure
+from hpso_core.plots.style import AGAINST, COLOURS, FAINT, MUTED, new_figure
 
 SWEEP_UNITS = {
     "train_likelihood": "Nats per frame",
@@ -53,7 +52,7 @@ def convergence_figure(
     return figure
 
 
-def sweep_figure(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
+def plot_sweep(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
     """Likelihoods and error against the first swept setting, with a line for each value of the others."""
     swept = [name for name in results.about["settings"]["sweep"] if name in results.errors]
     if not swept:

@@ -1,4 +1,4 @@
-"""Mixtures in two dimensions: the points in grey, and each component as an ellipse."""
+"""Mixtures on data that can be seen whole: as hills on one feature, and as ellipses on two."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,14 +10,17 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from hpso_core.experiments.presets import AXIS_LABELS
+from hpso_core.experiments.settings import LABELS
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.model import Mixture
-from hpso_core.plots.style import INK, LABELS, MUTED, new_figure, series_colour
+from hpso_core.plots.style import AMBER, BLUE, FAINT, GREEN, INK, MUTED, PINK, new_figure, series_colour
 
 DEVIATIONS = 2  # an ellipse reaches this far from its mean, and so holds 86% of its component
+BINS = 44
+_COLOURS = np.array([BLUE, AMBER, GREEN, PINK])
 
 
-def draw_points(
+def add_points(
     axes: Axes, X: np.ndarray, axis_labels: Sequence[str] = ("", ""), colours: Any = MUTED, size: float = 9
 ) -> None:
     """Scatter `X` (T, 2), and fix the limits around it. `colours` is one colour, or one for each point."""
@@ -72,7 +75,7 @@ class Ellipses:
         self._means.set_data(*means.T)
 
 
-def draw_mixture(axes: Axes, models: Mixture | Batch, colour: str = INK, *, faint: bool = False) -> None:
+def add_mixture(axes: Axes, models: Mixture | Batch, colour: str = INK, *, faint: bool = False) -> None:
     Ellipses(axes, colour, faint=faint).show(models)
 
 
@@ -88,9 +91,101 @@ def plot_mixtures(
     figure = new_figure(880, 400 if len(models) < 3 else 320)
     panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
     for place, (axes, (name, model)) in enumerate(zip(panels, models.items(), strict=True)):
-        draw_points(axes, X, axis_labels if place == 0 else (axis_labels[0], ""))
+        add_points(axes, X, axis_labels if place == 0 else (axis_labels[0], ""))
         axes.set_title(LABELS.get(name, name))
         if model is not None:
             colour = series_colour(place, name)
-            draw_mixture(axes, model, colour, faint=isinstance(model, Batch) and len(model) > 1)
+            add_mixture(axes, model, colour, faint=isinstance(model, Batch) and len(model) > 1)
+    return figure
+
+
+def _colour(index: np.ndarray | int) -> np.ndarray:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def _edges(x: np.ndarray, bins: int = BINS) -> np.ndarray:
+    margin = 0.08 * np.ptp(x)
+    return np.linspace(x.min() - margin, x.max() + margin, bins + 1)
+
+
+def plot_groups(
+    X: np.ndarray, groups: Mapping[str, np.ndarray | Mixture], reach: float | None = None
+) -> Figure:
+    """A panel for each way of grouping `X`: a label for each point, or a mixture that chooses the labels.
+
+    One feature gives stacked histograms. Two give a scatter, drawn to scale out to ±`reach` if that is given.
+    """
+    figure, X = new_figure(880, 330), X.reshape(len(X), -1)
+    panels = figure.subplots(1, len(groups), sharey=True, squeeze=False)[0]
+    for axes, (title, group) in zip(panels, groups.items(), strict=True):
+        labels = group.posteriors(X).argmax(axis=1) if isinstance(group, Mixture) else group
+        # Numbered by first appearance, so that two panels that agree look alike.
+        _, firsts, labels = np.unique(labels, return_index=True, return_inverse=True)
+        labels = firsts.argsort().argsort()[labels]
+        if X.shape[1] == 1:
+            used = np.unique(labels)
+            parts = [X[labels == label, 0] for label in used]
+            axes.hist(parts, _edges(X), stacked=True, color=_colour(used), rwidth=0.9)
+            axes.set(xlabel="Feature", ylabel="Points")
+        else:
+            add_points(axes, X, AXIS_LABELS, _colour(labels), size=18)
+            if isinstance(group, Mixture):
+                add_mixture(axes, group, MUTED)
+            if reach:
+                axes.set(xlim=(-reach, reach), ylim=(-0.62 * reach, 0.62 * reach), aspect="equal")
+        axes.set_title(title)
+        axes.label_outer()
+    return figure
+
+
+def add_density(axes: Axes, x: np.ndarray, model: Mixture) -> None:
+    """A histogram of `x`, each weighted component as a coloured hill, and their sum as a dark line."""
+    edges = _edges(x)
+    heights, _ = np.histogram(x, edges, density=True)
+    axes.stairs(heights, edges, fill=True, color=FAINT, alpha=0.55)
+    # With the means on the grid, even the thinnest spike is drawn.
+    grid = np.union1d(_edges(x, 500), model.means)
+    total = model.density(grid[:, None])
+    for index, hill in enumerate(model.posteriors(grid[:, None]).T * total):
+        axes.fill_between(grid, hill, color=_colour(index), alpha=0.3, linewidth=0)
+        axes.plot(grid, hill, color=_colour(index), linewidth=1.2)
+    axes.plot(grid, total, color=INK, linewidth=1.8)
+    axes.set(xlim=edges[[0, -1]], ylim=(0, 1.35 * heights.max()), xlabel="Feature", ylabel="Density")
+
+
+def plot_densities(x: np.ndarray, models: Mapping[str, Mixture]) -> Figure:
+    """A panel for each mixture on the one feature `x`, under its name."""
+    figure = new_figure(880, 330)
+    panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
+    for axes, (title, model) in zip(panels, models.items(), strict=True):
+        add_density(axes, x, model)
+        axes.set_title(title)
+        axes.label_outer()
+    return figure
+
+
+def plot_posteriors(x: np.ndarray, model: Mixture) -> Figure:
+    """A mixture on one feature, above each component's posterior probability."""
+    figure = new_figure(880, 420)
+    above, below = figure.subplots(2, 1, sharex=True, height_ratios=(3, 2))
+    add_density(above, x, model)
+    above.set(title="The mixture", xlabel="")
+    grid = _edges(x, 500)
+    for index, shares in enumerate(model.posteriors(grid[:, None]).T):
+        below.plot(grid, shares, color=_colour(index), linewidth=2.2)
+    below.set(title="Which component made a point here?", xlabel="Feature", ylabel="Posterior")
+    return figure
+
+
+def plot_climb(x: np.ndarray, models: Sequence[Mixture], step: int = -1) -> Figure:
+    """EM's model on one feature after this `step`, beside the log-likelihood after every step."""
+    figure, step = new_figure(880, 340), range(len(models))[step]
+    left, right = figure.subplots(1, 2, width_ratios=(3, 2))
+    add_density(left, x, models[step])
+    left.set_title(f"After {step} step{'s' * (step != 1)}")
+    scores = [model.score(x.reshape(-1, 1)) for model in models]
+    right.plot(scores, color=FAINT, linewidth=1.5)
+    right.plot(scores[: step + 1], "-o", color=BLUE, linewidth=2.2, markevery=[-1], markersize=8, mec="white")
+    right.set(title="Log-likelihood", xlabel="EM steps", ylabel="Nats per frame")
+    right.locator_params("x", integer=True)
     return figure

@@ -16,10 +16,9 @@ from matplotlib.transforms import IdentityTransform
 from hpso_core.experiments.parameter_map import Axis, Cell, ParameterMap
 from hpso_core.experiments.presets import AXIS_LABELS
 from hpso_core.mixture.model import Mixture
-from hpso_core.plots.gains import AGAINST, GAIN, gain_ticks, number, round_up
-from hpso_core.plots.mixtures import Ellipses, draw_points
-from hpso_core.plots.style import COLOURS, INK, MUTED, new_figure
-from hpso_core.training.run import HISTORY, Run
+from hpso_core.plots.mixtures import Ellipses, add_points
+from hpso_core.plots.style import AGAINST, COLOURS, GAIN, INK, MUTED, Sheet, gain_ticks, number, round_up
+from hpso_core.training.run import Run
 
 SIZE = (940, 506)
 # Tints of EM's and HPSO's colours, pale enough for dark numbers.
@@ -37,7 +36,7 @@ def _lettering(text: str) -> Path:
 
 def _series(run: Run, measure: str, less: float = 0) -> np.ndarray:
     """Passes and a measure, as the two columns of a line."""
-    return np.array(run.rows)[:, [HISTORY.index("passes"), HISTORY.index(measure)]] - (0, less)
+    return np.array([(record.passes, getattr(record, measure) - less) for record in run.records])
 
 
 def cell_name(grid: ParameterMap, cell: Cell) -> str:
@@ -47,16 +46,16 @@ def cell_name(grid: ParameterMap, cell: Cell) -> str:
     )
 
 
-class MapPlot:
-    """`show` moves only animated artists, and changes limits only in round steps."""
+class _MapFigure(Sheet):
+    """`move_to` changes only animated artists, and changes limits only in round steps."""
 
     def __init__(self, X: np.ndarray, axis_labels: Sequence[str], across: Axis, up: Axis) -> None:
-        self.figure = new_figure(*SIZE, layout=None)
-        self.map = self.figure.add_subplot(position=(0.072, 0.10, 0.435, 0.835))
-        self.scale = self.figure.add_subplot(position=(0.515, 0.10, 0.011, 0.835))
-        self.progress = self.figure.add_subplot(position=(0.665, 0.595, 0.315, 0.34))
-        self.diversity = self.figure.add_subplot(position=(0.665, 0.10, 0.14, 0.31))
-        self.model = self.figure.add_subplot(position=(0.83, 0.10, 0.15, 0.31))
+        super().__init__(*SIZE)
+        self.map = self.add_subplot(position=(0.072, 0.10, 0.435, 0.835))
+        self.scale = self.add_subplot(position=(0.515, 0.10, 0.011, 0.835))
+        self.progress = self.add_subplot(position=(0.665, 0.595, 0.315, 0.34))
+        self.diversity = self.add_subplot(position=(0.665, 0.10, 0.14, 0.31))
+        self.model = self.add_subplot(position=(0.83, 0.10, 0.15, 0.31))
         self._draw_map(across, up)
 
         self.progress.set(xlabel=AGAINST["passes"], ylabel="Gain (nats)")
@@ -82,7 +81,7 @@ class MapPlot:
             axes.add_collection(lines, autolim=False)
         heading: dict[str, Any] = {"fontsize": 10.5, "weight": "bold", "color": INK, "animated": True}
         self._name = self.progress.annotate("", (0, 1), (0, 7), "axes fraction", "offset points", **heading)
-        draw_points(self.model, X[:, :2], (axis_labels[0], ""), size=3)
+        add_points(self.model, X[:, :2], (axis_labels[0], ""), size=3)
         self.model.set(title="Model", xticks=[], yticks=[])
         self._ellipses = Ellipses(self.model, COLOURS["hpso"], animated=True, scale=0.6)
 
@@ -133,7 +132,7 @@ class MapPlot:
             axes.grid(False)
             axes.spines[:].set_visible(False)
 
-    def show(self, grid: ParameterMap, cell: Cell) -> None:
+    def move_to(self, grid: ParameterMap, cell: Cell) -> None:
         gains = grid.gains()
         rows, columns = np.nonzero(~np.isnan(gains))
         known = gains[rows, columns]
@@ -173,9 +172,13 @@ class MapPlot:
 
 
 def plot_map(
-    grid: ParameterMap, cell: Cell | None = None, axis_labels: Sequence[str] = AXIS_LABELS
+    grid: ParameterMap,
+    cell: Cell | None = None,
+    axis_labels: Sequence[str] = AXIS_LABELS,
+    *,
+    reuse: Any = None,
 ) -> Figure:
-    """The map of data with two or more features, and the runs of one cell: by default, the paper's."""
-    plot = MapPlot(grid.X, axis_labels, grid.across, grid.up)
-    plot.show(grid, cell or grid.paper)
-    return plot.figure
+    """The map `grid` (of two or more features), and the runs of one `cell`: by default, the paper's."""
+    figure = reuse or _MapFigure(grid.X, axis_labels, grid.across, grid.up)
+    figure.move_to(grid, cell or grid.paper)
+    return figure

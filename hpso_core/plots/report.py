@@ -4,27 +4,31 @@ import base64
 import io
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from html import escape
 
 import pandas as pd
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from hpso_core.errors import HPSOError
 from hpso_core.experiments import wording
-from hpso_core.experiments.results import MEASURES, Results
-from hpso_core.plots.comparison import (
-    baseline_tests,
-    confusion_figure,
-    det_figure,
-    difference_figure,
-    error_figure,
-)
-from hpso_core.plots.comparison_training import convergence_figure, sweep_figure
+from hpso_core.experiments.results import MEASURES, Results, html_list
+from hpso_core.plots.comparison import plot_confusion, plot_det, plot_differences, plot_errors
+from hpso_core.plots.comparison_training import convergence_figure, plot_sweep
 from hpso_core.plots.style import DPI, GRID, INK, MUTED
-from hpso_core.speech.tables import csv_bytes
+from hpso_core.speech.corpus.tables import csv_bytes
 
 SHARPNESS = 1.6  # PNG pixels for each pixel on the page
+FIGURES: dict[str, Callable[..., Figure]] = {
+    "errors": plot_errors,
+    "differences": plot_differences,
+    "convergence": convergence_figure,
+    "sweep": plot_sweep,
+    "confusion": plot_confusion,
+    "det": plot_det,
+}
 CAPTIONS = {
     "errors": "Each speaker counts equally. The intervals are wide because speakers differ; the paired "
     "differences below cancel that. A figure shows only part of a large run, and the tables show it all.",
@@ -41,8 +45,8 @@ CAPTIONS = {
 METHOD = (
     "Test clips are cut from each speaker's test recordings, joined end to end, without overlap and without "
     "the pauses. Every method hears the same clips, and a clip that gets no score is an error.",
-    "Clips of one speaker are not independent, so variances come from resampling speakers, plus any luck "
-    "that all speakers of a seed share. An error's interval is the exact binomial one for as many "
+    "Clips of one speaker are not independent, so variances come from the spread between speakers, plus any "
+    "variation that all speakers of a seed share. An error's interval is the exact binomial one for as many "
     "independent trials as would give that variance.",
     "A paired test is Student's t on the speakers' differences, with Holm's adjustment over all the tests of "
     "one measure. “Within the noise” means an adjusted p of 0.05 or more: the data show no difference, which "
@@ -79,15 +83,12 @@ def report_files(results: Results) -> dict[str, bytes]:
 
 
 def _figures(results: Results) -> dict[str, Figure]:
-    possible = {
-        "errors": (error_figure, True),
-        "differences": (difference_figure, len(baseline_tests(results, "error"))),
-        "convergence": (convergence_figure, len(results.curves)),
-        "sweep": (sweep_figure, results.errors.variant.any()),
-        "confusion": (confusion_figure, len(results.confusion)),
-        "det": (det_figure, True),
-    }
-    return {name: draw(results) for name, (draw, applies) in possible.items() if applies}
+    """Those that these results can have: there is no sweep in most, for one."""
+    figures = {}
+    for name, plot in FIGURES.items():
+        with suppress(HPSOError):
+            figures[name] = plot(results)
+    return figures
 
 
 def _saved(figure: Figure, kind: str) -> bytes:
@@ -103,10 +104,6 @@ def html_table(table: pd.DataFrame) -> str:
     return f'<div class="wide">{table.to_html(border=0)}</div>'
 
 
-def html_list(lines: Sequence[str]) -> str:
-    return f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>" if lines else ""
-
-
 def _folded(title: str, content: str) -> str:
     return f"<details><summary>{title}</summary>{content}</details>"
 
@@ -118,7 +115,7 @@ def _page(results: Results, images: dict[str, str]) -> str:
         "Identification error": [
             '<p class="note">The paper\'s Table 2: percent of clips named wrongly, with 95% intervals. '
             "A method that sizes itself has the same entry under every M.</p>",
-            html_table(results.table()),
+            f'<div class="wide">{results.table_html()}</div>',
             images["errors"],
         ],
         "What differs": [
@@ -132,7 +129,7 @@ def _page(results: Results, images: dict[str, str]) -> str:
         ],
         "Training": [
             '<p class="note">Means for one speaker. Likelihoods are in nats per frame, a pass evaluates one '
-            "model on all frames, and seconds are processor time on one core. For GMM-UBM and the "
+            "model on all frames, and seconds are the time that a fit took on one core. For GMM-UBM and the "
             "committee, they cover the whole enrolment from sound.</p>",
             html_table(wording.training_table(results)),
             images.get("convergence", ""),

@@ -1,70 +1,22 @@
 """Who is speaking in one clip: the ranked speakers, the evidence over time, and known or unknown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.transforms import Bbox
 
-from hpso_core.plots.speech import draw_spectrogram
-from hpso_core.plots.style import (
-    FAINT,
-    GRID,
-    INK,
-    MUTED,
-    PAGE_SIZE,
-    new_figure,
-    series_colour,
-    shortened,
-)
-from hpso_core.speakers.reader import Reader
+from hpso_core.plots.speech import add_spectrogram
+from hpso_core.plots.style import FAINT, GRID, INK, MUTED, Sheet, new_figure, series_colour, shortened
+from hpso_core.speakers.clip import ClipResult
 from hpso_core.speakers.system import SpeakerID
-from hpso_core.speech.audio import Audio
 from hpso_core.speech.features import Analysis
-from hpso_core.speech.settings import FrontEnd
 
 MOST_SHOWN = 8
-
-
-@dataclass(frozen=True, eq=False)
-class Hearing:
-    """What a system makes of one clip."""
-
-    reader: Reader
-    analysis: Analysis
-    scores: pd.Series  # by speaker
-    evidence: pd.DataFrame  # as `SpeakerID.evidence`
-    match: float  # of the closest speaker
-    threshold: float
-
-    @classmethod
-    def of(cls, system: SpeakerID, audio: Audio, order: Sequence[str] = ()) -> "Hearing":
-        """`order` lists the speakers in another order than the system's, which gives them their colours."""
-        names = list(order) or system.speakers
-        found = system.voices.reader.analyse(audio)
-        verdicts = system.voices.judge([found.frames])
-        scores = pd.Series(verdicts.scores[0], system.speakers)
-        match, threshold = verdicts.matches[0, scores.argmax()], verdicts.threshold[0]
-        return cls(
-            system.voices.reader, found, scores[names], system.evidence(audio)[names], match, threshold
-        )
-
-    @property
-    def closest(self) -> str:
-        return str(self.scores.idxmax())
-
-    @property
-    def colour(self) -> str:
-        """The closest speaker's."""
-        return series_colour(int(self.scores.argmax()))
-
-    @property
-    def known(self) -> bool:
-        return bool(self.match >= self.threshold)
+# Where the two panels that run along the clip are, in shares of the figure.
+TIMELINES = ((0.085, 0.57, 0.53, 0.36), (0.085, 0.105, 0.53, 0.335))
 
 
 def _stress(chosen: bool) -> dict[str, Any]:
@@ -75,7 +27,7 @@ def _best_first(scores: Sequence[float] | pd.Series) -> np.ndarray:
     return np.argsort(-np.asarray(scores), kind="stable")[:MOST_SHOWN]
 
 
-def draw_ranking(axes: Axes, scores: pd.Series) -> None:
+def add_ranking(axes: Axes, scores: pd.Series) -> None:
     """The best speakers, from the top down. `scores` is a row of `SpeakerID.scores`."""
     order = _best_first(scores)
     values, rows = scores.to_numpy()[order], np.arange(len(order))
@@ -99,7 +51,7 @@ def draw_ranking(axes: Axes, scores: pd.Series) -> None:
     axes.spines["left"].set_visible(False)
 
 
-def draw_evidence(axes: Axes, evidence: pd.DataFrame) -> None:
+def add_evidence(axes: Axes, evidence: pd.DataFrame) -> None:
     """`SpeakerID.evidence` as each speaker's lead over the average one. The leader is named."""
     sums = evidence.to_numpy()
     leads = sums - sums.mean(axis=1, keepdims=True) if sums.shape[1] > 1 else sums
@@ -114,7 +66,7 @@ def draw_evidence(axes: Axes, evidence: pd.DataFrame) -> None:
     axes.set_ylabel("Lead (nats)" if sums.shape[1] > 1 else "Summed score (nats)")
 
 
-def draw_decision(axes: Axes, match: float, threshold: float, colour: str = INK) -> None:
+def add_decision(axes: Axes, match: float, threshold: float, colour: str = INK) -> None:
     """The closest speaker's match beside the threshold that turns strangers away."""
     reach = max(1.0, 1.25 * abs(match - threshold))
     low, high, known = threshold - reach, threshold + reach, match >= threshold
@@ -128,43 +80,54 @@ def draw_decision(axes: Axes, match: float, threshold: float, colour: str = INK)
     axes.spines["left"].set_visible(False)
 
 
-class ClipPlot:
+class _ClipFigure(Sheet):
     """All four panels, in a figure that is kept from clip to clip because new axes are slow to make."""
 
     def __init__(self) -> None:
-        self.figure = new_figure(*PAGE_SIZE, layout=None)
-        self.sound = self.figure.add_subplot(position=(0.085, 0.57, 0.53, 0.36))
-        self.evidence = self.figure.add_subplot(position=(0.085, 0.105, 0.53, 0.335))
-        self.ranking = self.figure.add_subplot(position=(0.8, 0.48, 0.18, 0.45))
-        self.decision = self.figure.add_subplot(position=(0.67, 0.105, 0.31, 0.16))
+        super().__init__()
+        self.sound, self.evidence = (self.add_subplot(position=box) for box in TIMELINES)
+        self.ranking = self.add_subplot(position=(0.8, 0.48, 0.18, 0.45))
+        self.decision = self.add_subplot(position=(0.67, 0.105, 0.31, 0.16))
         self.sound.set_title("The clip")
         self.evidence.set_title("Evidence builds up")
         self.ranking.set_title("Who is closest?", x=-0.13 / 0.18)
         self.decision.set_title("Close enough?")
 
-    @property
-    def timelines(self) -> list[Bbox]:
-        """The panels that run along the clip, in shares of the figure."""
-        return [self.sound.get_position(), self.evidence.get_position()]
 
-    def show(self, heard: Hearing) -> Figure:
-        self._begin(heard.analysis, heard.reader.rate or 0, heard.reader.front_end, judged=True)
-        draw_evidence(self.evidence, heard.evidence)
-        self.evidence.set_xlim(self.sound.get_xlim())
-        draw_ranking(self.ranking, heard.scores)
-        draw_decision(self.decision, heard.match, heard.threshold, heard.colour)
-        return self.figure
+def plot_clip(clip: ClipResult | Analysis, *, reuse: Any = None) -> Figure:
+    """A `clip`'s spectrogram, evidence, ranking and decision. A bare analysis gets only the spectrogram."""
+    figure, scored = reuse or _ClipFigure(), isinstance(clip, ClipResult)
+    for axes in figure.axes:
+        axes.set_visible(scored or axes is figure.sound)
+        for artist in (*axes.images, *axes.lines, *axes.collections, *axes.texts):
+            artist.remove()
+    add_spectrogram(figure.sound, clip.analysis if isinstance(clip, ClipResult) else clip)
+    figure.sound.tick_params(labelbottom=not scored)
+    figure.sound.set_xlabel("" if scored else "Time (s)")
+    if isinstance(clip, ClipResult):
+        add_evidence(figure.evidence, clip.evidence)
+        figure.evidence.set_xlim(figure.sound.get_xlim())
+        add_ranking(figure.ranking, clip.scores)
+        add_decision(figure.decision, clip.match, clip.threshold, series_colour(int(clip.scores.argmax())))
+    return figure
 
-    def show_sound(self, found: Analysis, rate: int, front_end: FrontEnd) -> Figure:
-        """The clip alone, where there is nobody to compare it with."""
-        self._begin(found, rate, front_end, judged=False)
-        return self.figure
 
-    def _begin(self, found: Analysis, rate: int, front_end: FrontEnd, judged: bool) -> None:
-        for axes in self.figure.axes:
-            axes.set_visible(judged or axes is self.sound)
-            for artist in (*axes.images, *axes.lines, *axes.collections, *axes.texts):
-                artist.remove()
-        draw_spectrogram(self.sound, found, rate, front_end)
-        self.sound.tick_params(labelbottom=not judged)
-        self.sound.set_xlabel("" if judged else "Time (s)")
+def plot_listening(system: SpeakerID, audio: Any, seconds: float) -> Figure:
+    """What a `system` makes of the first `seconds` of `audio`: each speaker's lead, and the ranking."""
+    figure, clip = new_figure(880, 440, layout=None), ClipResult.of(system, audio)
+    sound, lines = (figure.add_subplot(position=(0.085, y, 0.56, 0.35)) for y in (0.58, 0.11))
+    ranking = figure.add_subplot(position=(0.81, 0.11, 0.18, 0.82))
+    add_spectrogram(sound, clip.analysis)
+    sound.axvspan(seconds, sound.get_xlim()[1], color="white", alpha=0.8, linewidth=0)
+    sound.set_title("Heard so far")
+
+    leads = clip.evidence.sub(clip.evidence.mean(axis=1), axis=0)
+    so_far = leads.iloc[: max(1, leads.index.searchsorted(seconds, "right"))]
+    lines.plot(so_far, linewidth=2, marker="o", markevery=[-1])
+    lines.set(title="Each speaker's lead over the average", xlabel="Time (s)", ylabel="Lead (nats)")
+    lines.set_xlim(sound.get_xlim())
+    add_ranking(ranking, so_far.iloc[-1])
+    ranking.set_title("Who is ahead?", x=-0.7)
+    ranking.set_xlabel("Lead (nats)")
+    ranking.locator_params("x", nbins=2)
+    return figure

@@ -4,6 +4,7 @@ import io
 from functools import cache
 from typing import Any
 
+import numpy as np
 from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -11,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hpso_core.experiments.settings import LABELS as LABELS
 
@@ -43,6 +45,8 @@ _FALLBACK_FONTS = (
     "Malgun Gothic",
     "Nirmala UI",
 )
+AGAINST = {"iteration": "Iterations", "passes": "Work (passes)", "seconds": "Time (s)"}
+GAIN = "Gain over EM (nats per frame)"
 
 
 @cache
@@ -106,6 +110,10 @@ class Panel(Axes):
 class Sheet(Figure):
     """A figure whose subplots are `Panel`s and whose text is never mathtext. Write symbols in Unicode."""
 
+    def __init__(self, width: int = PAGE_SIZE[0], height: int = PAGE_SIZE[1], layout: Any = None) -> None:
+        super().__init__(figsize=((width + 0.01) / DPI, (height + 0.01) / DPI), dpi=DPI, layout=layout)
+        FigureCanvasAgg(self)
+
     def add_subplot(self, *args: Any, **options: Any) -> Any:
         if "projection" not in options:
             options.setdefault("axes_class", Panel)
@@ -142,6 +150,27 @@ def new_figure(width: int = 880, height: int = 400, *, layout: Any = "constraine
 
     >>> left, right = new_figure().subplots(1, 2)
     """
-    figure = Sheet(figsize=((width + 0.01) / DPI, (height + 0.01) / DPI), dpi=DPI, layout=layout)
-    FigureCanvasAgg(figure)
-    return figure
+    return Sheet(width, height, layout)
+
+
+def number(value: float, form: str) -> str:
+    """As `format`, with a true minus sign."""
+    return format(value, form).replace("-", "−")
+
+
+def signed(gain: float) -> str:
+    return number(gain, "+z.3f")
+
+
+def round_up(value: float) -> float:
+    """The next of a few round numbers. Limits that seldom change are calmer to watch and quicker to draw."""
+    power = 10 ** np.floor(np.log10(value))
+    return float(next(step for step in (1, 1.5, 2, 3, 5, 10) if step * power >= value) * power)
+
+
+def gain_ticks(axis: Any, count: int) -> None:
+    """About `count` round ticks, each with its sign."""
+    axis.set_major_locator(MaxNLocator(count, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(
+        FuncFormatter(lambda gain, _: number(round(gain, 9), "+g") if abs(gain) > 1e-9 else "0")
+    )

@@ -1,4 +1,4 @@
-"""A replay as a figure: the swarm beside EM, with the stage that it has reached."""
+"""A replay as a figure: the swarm beside EM, or beside a start that a visitor placed by hand."""
 
 from collections.abc import Iterator, Sequence
 from math import ceil
@@ -11,10 +11,10 @@ from matplotlib.text import Text
 from matplotlib.transforms import offset_copy
 
 from hpso_core.experiments.presets import AXIS_LABELS
-from hpso_core.experiments.replay import Replay, Shot
-from hpso_core.plots.gains import gain_ticks, round_up, signed
-from hpso_core.plots.mixtures import Ellipses, draw_points
-from hpso_core.plots.style import COLOURS, GRID, INK, LABELS, MUTED, PAGE_SIZE, new_figure
+from hpso_core.experiments.replay import Replay, ReplayFrame
+from hpso_core.experiments.settings import LABELS
+from hpso_core.plots.mixtures import Ellipses, add_points
+from hpso_core.plots.style import COLOURS, GRID, INDIGO, INK, MUTED, Sheet, gain_ticks, round_up, signed
 from hpso_core.training.snapshot import Snapshot
 
 STAGES = {
@@ -35,14 +35,14 @@ def nats(value: float) -> str:
     return "" if np.isnan(value) else signed(value).lstrip("+")
 
 
-class Panels:
+class _TwoPanels(Sheet):
     """Two large panels, each with a score after its title, and a narrow column for a small chart."""
 
     def __init__(self, chart_height: float) -> None:
-        self.figure = new_figure(*PAGE_SIZE, layout=None)
-        self.left = self.figure.add_subplot(position=(0.066, 0.105, 0.333, 0.825))
-        self.right = self.figure.add_subplot(position=(0.417, 0.105, 0.333, 0.825))
-        self.chart = self.figure.add_subplot(position=(0.825, 0.105, 0.168, chart_height))
+        super().__init__()
+        self.left = self.add_subplot(position=(0.066, 0.105, 0.333, 0.825))
+        self.right = self.add_subplot(position=(0.417, 0.105, 0.333, 0.825))
+        self.chart = self.add_subplot(position=(0.825, 0.105, 0.168, chart_height))
         self.scores: list[Any] = []
         self.chart.axhline(0, color=COLOURS["em"], linewidth=1.6)
         self.chart.locator_params("x", nbins=3, integer=True)
@@ -50,18 +50,18 @@ class Panels:
         self.column_title("Gain over EM (nats)", 0.13 + chart_height)
 
     def column_title(self, title: str, height: float) -> None:
-        self.figure.text(0.778, height, title, fontsize=10.5, weight="bold", color=INK)
+        self.text(0.778, height, title, fontsize=10.5, weight="bold", color=INK)
 
     def add_score(self, axes: Axes, name: Text) -> None:
         """A moving number that follows a fixed name."""
-        width = name.get_window_extent().width * 72 / self.figure.dpi
-        after = offset_copy(name.get_transform(), self.figure, width + 7, units="points")
+        width = name.get_window_extent().width * 72 / self.dpi
+        after = offset_copy(name.get_transform(), self, width + 7, units="points")
         style: dict[str, Any] = {"color": name.get_color(), "fontsize": name.get_fontsize(), "animated": True}
         self.scores.append(axes.text(*name.get_position(), "", transform=after, **style))
 
-    def draw_data(self, X: np.ndarray, axis_labels: Sequence[str], titles: dict[str, str]) -> None:
+    def add_data(self, X: np.ndarray, axis_labels: Sequence[str], titles: dict[str, str]) -> None:
         for axes, (title, colour) in zip((self.left, self.right), titles.items(), strict=True):
-            draw_points(axes, X, axis_labels)
+            add_points(axes, X, axis_labels)
             self.add_score(axes, axes.set_title(title, color=colour))
         self.right.set(ylabel="")
         self.right.tick_params(labelleft=False)
@@ -72,7 +72,7 @@ class Panels:
         self.chart.set_ylim(-round_up(max(high / 2, -1.1 * np.min(gains))), high)
 
 
-class ReplayPlot(Panels):
+class ReplayFigure(_TwoPanels):
     """What every picture of a replay has: the stages, the present one marked, and the progress."""
 
     def __init__(self, method: str) -> None:
@@ -82,11 +82,11 @@ class ReplayPlot(Panels):
         self.column_title("Stage", 0.952)
         self._heights = {stage: 0.89 - 0.068 * place for place, stage in enumerate(self._stages)}
         words: dict[str, Any] = {
-            "transform": self.figure.transFigure,
+            "transform": self.transFigure,
             "va": "center_baseline",
             "fontsize": 10.5,
         }
-        line: dict[str, Any] = {"transform": self.figure.transFigure, "clip_on": False}
+        line: dict[str, Any] = {"transform": self.transFigure, "clip_on": False}
         self.chart.plot(
             [0.788] * len(self._stages), list(self._heights.values()), "-o", ms=9, lw=2, color=GRID, **line
         )
@@ -101,45 +101,102 @@ class ReplayPlot(Panels):
         (self._record,) = self.chart.plot([], [], linewidth=2, **moving)
         (self._fitness,) = self.chart.plot([], [], "o", markersize=4.5, alpha=0.45, mew=0, **moving)
 
-    def show(self, replay: Replay, position: float) -> None:
+    def move_to(self, replay: Replay, position: float) -> Figure:
         """Draw the replay at the shot with this index, or between two. Only animated artists change."""
+        position += len(replay.shots) if position < 0 else 0
         shot, step = replay.at(position)
         height = self._heights[shot.stage]
         self._stage.set(text=self._stages[shot.stage], position=(0.808, height))
         self._bead.set_data([0.788], [height])
         self.fit_chart([replay.gain, -0.4])  # low enough to see the swarm set out
-        width = round_up(max(3, len(replay.record) - 1))
+        width = round_up(max(3, len(replay.records) - 1))
         self.chart.set_xlim(-0.05 * width, 1.05 * width)
-        record = [*replay.record[: shot.iteration], shot.log_likelihood]
+        record = [*(each.log_likelihood for each in replay.records[: shot.iteration]), shot.log_likelihood]
         self._record.set_data(range(len(record)), np.subtract(record, replay.baseline))
         fitness = np.empty(0) if shot.fitness is None else shot.fitness
         self._fitness.set_data([shot.iteration] * len(fitness), fitness - replay.baseline)
         for score, value in zip(self.scores, (step.log_likelihood, shot.log_likelihood), strict=True):
             score.set_text(nats(value))
         self.show_models(replay, position, shot, step)
+        return self
 
-    def show_models(self, replay: Replay, position: float, shot: Shot, step: Snapshot) -> None:
+    def show_models(self, replay: Replay, position: float, shot: ReplayFrame, step: Snapshot) -> None:
         raise NotImplementedError
 
 
-class SwarmPlot(ReplayPlot):
+class _SwarmFigure(ReplayFigure):
     """EM's ellipses beside those of every particle, with the swarm's best in bold."""
 
     def __init__(self, X: np.ndarray, axis_labels: Sequence[str], method: str) -> None:
         super().__init__(method)
-        self.draw_data(X, axis_labels, {"EM": COLOURS["em"], LABELS[method]: self.colour})
+        self.add_data(X, axis_labels, {"EM": COLOURS["em"], LABELS[method]: self.colour})
         self._em = Ellipses(self.left, COLOURS["em"], animated=True)
         self._swarm = Ellipses(self.right, self.colour, faint=True, animated=True)
         self._best = Ellipses(self.right, self.colour, animated=True)
 
-    def show_models(self, replay: Replay, position: float, shot: Shot, step: Snapshot) -> None:
+    def show_models(self, replay: Replay, position: float, shot: ReplayFrame, step: Snapshot) -> None:
         self._em.show(step.particles)
         self._swarm.show(shot.particles)
         self._best.show(shot.particles if shot.best is None and len(shot.particles) == 1 else shot.best)
 
 
-def plot_swarm(replay: Replay, index: int = -1, axis_labels: Sequence[str] = AXIS_LABELS) -> Figure:
-    """A finished replay on two features, at the shot with this index."""
-    plot = SwarmPlot(replay.X, axis_labels, replay.method)
-    plot.show(replay, range(len(replay.shots))[index])
-    return plot.figure
+def plot_swarm(
+    replay: Replay, index: float = -1, axis_labels: Sequence[str] = AXIS_LABELS, *, reuse: Any = None
+) -> Figure:
+    """A finished `replay` on two features, at the shot with this `index`. A fraction lies between two."""
+    return (reuse or _SwarmFigure(replay.X, axis_labels, replay.method)).move_to(replay, index)
+
+
+class _ChallengeFigure(_TwoPanels):
+    """A visitor's start and what EM makes of it, beside the swarm's result, with the score of every try."""
+
+    def __init__(self, X: np.ndarray, axis_labels: Sequence[str], method: str) -> None:
+        super().__init__(0.822)
+        self.add_data(X, axis_labels, {"EM from your start": INDIGO, LABELS[method]: COLOURS[method]})
+        self.chart.set_xlabel("Your tries")
+        self._yours = Ellipses(self.left, INDIGO, animated=True)
+        self._best = Ellipses(self.right, COLOURS[method], animated=True)
+        marks: dict[str, Any] = {"color": INDIGO, "mec": "white", "animated": True, "zorder": 5}
+        (self._means,) = self.left.plot([], [], "X", markersize=11, **marks)
+        (self._tries,) = self.chart.plot([], [], "o", markersize=9, **marks)
+        self._target = self.chart.axhline(0, color=COLOURS[method], linewidth=2, animated=True)
+        where: dict[str, Any] = {
+            "xycoords": self.chart.get_yaxis_transform(),
+            "textcoords": "offset points",
+            "ha": "right",
+        }
+        self._name = self.chart.annotate(
+            LABELS[method], (1, 0), (0, 4), color=COLOURS[method], animated=True, **where
+        )
+        self.chart.annotate("EM", (1, 0), (0, -13), color=COLOURS["em"], **where)
+
+    def move_to(
+        self, replay: Replay, means: Sequence[Any], step: Snapshot | None, tries: Sequence[float]
+    ) -> None:
+        """`step` is where EM has got to from `means`, and `tries` are the final log-likelihoods so far."""
+        self._best.show(replay.shots[-1].best)
+        self._yours.show(step.particles if step else None)
+        self._means.set_data(*np.reshape(means, (-1, 2)).T)
+        self.scores[0].set_text(nats(step.log_likelihood) if step else "")
+        self.scores[1].set_text(nats(replay.records[-1].log_likelihood))
+        gains = np.subtract(tries, replay.baseline)
+        self._tries.set_data(np.arange(len(gains)) + 1, gains)
+        self._target.set_ydata([replay.gain] * 2)
+        self._name.xy = (1, max(0, replay.gain))
+        self.fit_chart([replay.gain, *gains])
+        self.chart.set_xlim(0.3, round_up(max(5, len(gains))) + 0.7)
+
+
+def plot_challenge(
+    replay: Replay,
+    means: Sequence[Any],
+    step: Snapshot | None,
+    tries: Sequence[float],
+    axis_labels: Sequence[str] = AXIS_LABELS,
+    *,
+    reuse: Any = None,
+) -> Figure:
+    """EM's `step` from a visitor's `means`, beside the swarm's result and the scores of all `tries`."""
+    figure = reuse or _ChallengeFigure(replay.X, axis_labels, replay.method)
+    figure.move_to(replay, means, step, tries)
+    return figure

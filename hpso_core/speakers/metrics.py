@@ -1,4 +1,7 @@
-"""How well scores tell true claims from false ones. A claim is accepted at or above the threshold."""
+"""How well scores separate target trials (true claims) from non-target trials (false claims, by impostors).
+
+A claim is accepted if its score is at or above the threshold.
+"""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +17,15 @@ class DETCurve(NamedTuple):
 
 
 def det_curve(target_scores: Any, other_scores: Any) -> DETCurve:
-    """Both error rates at every threshold, from accepting everything to accepting nothing."""
+    """The DET (detection error trade-off) curve: both error rates, from accepting everything to nothing.
+
+    Parameters
+    ----------
+    target_scores : array
+        The scores of the trials in which the claimed speaker did speak.
+    other_scores : array
+        The scores of the non-target trials, in which somebody else spoke.
+    """
     targets, others = (np.sort(np.ravel(scores).astype(float)) for scores in (target_scores, other_scores))
     if not (len(targets) and len(others)) or np.isnan(targets[-1]) or np.isnan(others[-1]):
         raise HPSOError("Error rates need scores of both true and false claims, without NaN.")
@@ -24,7 +35,15 @@ def det_curve(target_scores: Any, other_scores: Any) -> DETCurve:
 
 
 def eer(target_scores: Any, other_scores: Any) -> float:
-    """The equal error rate: where the DET curve crosses the diagonal."""
+    """The equal error rate (EER), from 0 to 1: the rate at which misses and false accepts are as common.
+
+    Parameters
+    ----------
+    target_scores : array
+        The scores of the trials in which the claimed speaker did speak.
+    other_scores : array
+        The scores of the non-target trials, in which somebody else spoke.
+    """
     curve = det_curve(target_scores, other_scores)
     return float(np.interp(0, curve.misses - curve.false_accepts, curve.misses))
 
@@ -37,7 +56,19 @@ def min_dcf(
     miss_cost: float = 1,
     accept_cost: float = 1,
 ) -> float:
-    """The least detection cost at any threshold, as a share of the cost of the better constant answer."""
+    """The least detection cost (minDCF) at any threshold, as a share of the better constant answer's cost.
+
+    Parameters
+    ----------
+    target_scores : array
+        The scores of the trials in which the claimed speaker did speak.
+    other_scores : array
+        The scores of the non-target trials, in which somebody else spoke.
+    prior : float
+        The probability that a claim is true.
+    miss_cost, accept_cost : float
+        What it costs to reject a true claim, and to accept a false one.
+    """
     if not (0 < prior < 1 and miss_cost > 0 and accept_cost > 0):
         raise HPSOError("prior must lie between 0 and 1, and both costs must be positive.")
     curve = det_curve(target_scores, other_scores)

@@ -1,6 +1,7 @@
 """The systems that `SpeakerID` offers, and their settings."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from hpso_core.errors import HPSOError
 from hpso_core.settings import Settings, setting
@@ -12,11 +13,13 @@ MAX_SPEAKERS = 5000
 
 @dataclass(frozen=True, kw_only=True)
 class CommitteeSettings(Settings):
-    members: int = setting(8, "Members", "Background models in the committee.", symbol="K", low=1, high=64)
+    members: int = setting(
+        8, "Members", "Universal background models (UBMs) in the committee.", symbol="K", low=1, high=64
+    )
     relevance: float = setting(
         10.0,
         "Relevance",
-        "Frames that move a mean half way to the speaker's.",
+        "MAP adaptation moves a mean half way to the speaker's after this many frames.",
         symbol="r",
         low=0.01,
         high=1e6,
@@ -27,7 +30,7 @@ class CommitteeSettings(Settings):
     correlations: bool = setting(
         True,
         "Use correlations",
-        "Measure distances by how one speaker's frames vary together in a component.",
+        "Give each component a full covariance: that of frames about their own speaker's mean.",
     )
     views: bool = setting(True, "Different features", "Each member sees a different number of cepstra.")
     augment: bool = setting(
@@ -52,6 +55,6 @@ def settings_for(method: str, options: dict[str, object]) -> Settings:
     return SYSTEMS[method].from_options({**(CommitteeSettings.plain() if method == "ubm" else {}), **options})
 
 
-def front_end_for(method: str) -> FrontEnd:
-    """The committee has its own front end. Every other system uses the classic one."""
-    return RICH_FRONT_END if method == "committee" else FrontEnd()
+def front_end_for(method: str, changes: Any = None) -> FrontEnd:
+    """A method's front end, with a user's `changes`. The committee has its own, and the rest the classic."""
+    return (RICH_FRONT_END if method == "committee" else FrontEnd()).updated(changes, "front_end")

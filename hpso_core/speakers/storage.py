@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 
 from hpso_core.errors import HPSOError
+from hpso_core.files import user_path
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.model import Mixture
-from hpso_core.speakers.background import Background
 from hpso_core.speakers.calibration import COLUMNS, Calibration
-from hpso_core.speakers.committee import Committee
-from hpso_core.speakers.reader import Reader
 from hpso_core.speakers.settings import CommitteeSettings
+from hpso_core.speakers.ubm.committee import Committee
+from hpso_core.speakers.ubm.model import UBM
 from hpso_core.speakers.voices import Voices
 from hpso_core.speech.audio import check_size
+from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.settings import FrontEnd
 
 FORMAT, VERSION = "hpso-core voices", 1
@@ -48,10 +49,10 @@ def pack(options: Mapping[str, Any], voices: Voices) -> bytes:
         "version": VERSION,
         "system": options,
         "speakers": voices.names,
-        "front_end": asdict(voices.reader.front_end),
-        "rate": voices.reader.rate,
-        "n_features": voices.reader.n_features,
-        "columns": voices.reader.columns,
+        "front_end": asdict(voices.extractor.front_end),
+        "rate": voices.extractor.rate,
+        "n_features": voices.extractor.n_features,
+        "columns": voices.extractor.columns,
         "committee": asdict(voices.committee.settings),
     }
     arrays: dict[str, Any] = {"header": np.array(json.dumps(header)), "calibration": voices.calibration.table}
@@ -62,7 +63,7 @@ def pack(options: Mapping[str, Any], voices: Voices) -> bytes:
         zip(voices.committee.members, voices.committee.voices, strict=True)
     ):
         arrays[f"columns_{k}"], arrays[f"background_{k}"] = member.columns, member.model.values
-        arrays[f"crowd_{k}"] = member.crowd
+        arrays[f"crowd_{k}"] = np.c_[member.counts, member.shifts]
         arrays[f"whitening_{k}"], arrays[f"speakers_{k}"] = member.whitening, statistics
     file = io.BytesIO()
     np.savez(file, **arrays)
@@ -75,7 +76,7 @@ def opened(source: str | Path | bytes) -> Iterator[tuple[dict[str, Any], Voices]
     name = "The file" if isinstance(source, bytes) else str(source)
     try:
         with (
-            io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file,
+            io.BytesIO(source) if isinstance(source, bytes) else user_path(source).open("rb") as file,
             np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays,
         ):
             yield _unpack(arrays)
@@ -117,7 +118,7 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
         model, seen = mixtures(f"background_{k}", 1, len(columns)), len(columns)
         M = model.n_components
         whitening, crowd = array(f"whitening_{k}", M, seen, seen), array(f"crowd_{k}", M, 1 + seen)
-        members.append(Background(columns, model, whitening, crowd))
+        members.append(UBM(columns, model, whitening, crowd[:, 0], crowd[:, 1:]))
         statistics.append(array(f"speakers_{k}", len(names), M, 1 + seen))
     table, front_end = array("calibration", None, len(COLUMNS)), FrontEnd(**header["front_end"])
     _need(1 <= table[:, 0].min() <= table[:, 0].max() <= 10_000, "calibration is wrong")
@@ -128,7 +129,7 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
     committee = Committee(settings, members, statistics)
     calibration = Calibration(table, array("margins", len(names)))
     return header["system"], Voices(
-        names, Reader(front_end, rate, L, tuple(header["columns"])), committee, calibration, own
+        names, Extractor(front_end, rate, L, tuple(header["columns"])), committee, calibration, own
     )
 
 

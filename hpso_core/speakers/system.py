@@ -1,6 +1,7 @@
 """Who is speaking? Enrol speakers, then score, identify and verify recordings. Lesson 6 teaches it."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,27 +12,48 @@ import pandas as pd
 from hpso_core.errors import HPSOError
 from hpso_core.files import atomic_write
 from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.engine import batches, thread_count, thread_map
 from hpso_core.mixture.model import Mixture
-from hpso_core.mixture.threads import thread_map
+from hpso_core.progress import Progress, Watcher, watching
+from hpso_core.settings import lists_settings
 from hpso_core.speakers import storage
 from hpso_core.speakers.calibration import COLUMNS
-from hpso_core.speakers.enrolment import Progress, hear, hear_in_shared_band, ticker, training_recordings
+from hpso_core.speakers.enrolment import for_enrolment
+from hpso_core.speakers.mixtures import closest_speaker
 from hpso_core.speakers.settings import MAX_SPEAKERS, CommitteeSettings, front_end_for, settings_for
-from hpso_core.speakers.voices import SMALL_COMMITTEE, Verdicts, Voices
-from hpso_core.speech.audio import Audio
+from hpso_core.speakers.voices import SMALL_COMMITTEE, ClipScores, Voices
 from hpso_core.speech.corpus import load_corpus
-from hpso_core.speech.layout import speaker_name
-from hpso_core.speech.recording import find_recordings
+from hpso_core.speech.corpus.layout import speaker_name
+from hpso_core.speech.corpus.loading import FeatureLoader
+from hpso_core.speech.corpus.sources import find_recordings, load_audio
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.run import fit
 from hpso_core.training.settings import COMPONENTS, METHODS, SEED
 
+FRAMES_AT_ONCE = 20_000
 
+
+@lists_settings({"Options of committee and ubm": CommitteeSettings})
 class SpeakerID:
     """A speaker recognition system. It is for teaching and research, not for controlling access.
 
-    `method` is "committee", "ubm", or a trainer such as "hpso" for the paper's one mixture per speaker.
-    `options` are that method's settings. Without `n_components`, background models are sized to the data.
+    Its methods take `files`, which is one or many of: a path, a folder, a zip, a file's bytes,
+    `(signal, rate)`, a corpus, or an array of features. Their `progress` is True for a bar on long jobs,
+    False for none, or a function that is given an object with the `stage`, `done` and `total`.
+
+    Parameters
+    ----------
+    method : str
+        "committee" adapts several universal background models (UBMs) to each speaker, and "ubm" adapts one.
+        "em", "hpso", "restarts" and "hpso+" train a mixture for each speaker, as the paper does.
+    n_components : int or None
+        M. By default a speaker's own mixture has 16, and a UBM is sized to the data.
+    seed : int or None
+        The same seed repeats an enrolment. None draws a fresh one.
+    front_end : FrontEnd, dict or None
+        The settings of the features, or changes to the method's own.
+    **options
+        The method's settings: those of `fit` for a trainer, or else those below.
     """
 
     def __init__(
@@ -39,16 +61,14 @@ class SpeakerID:
         method: str = "committee",
         n_components: int | None = None,
         seed: int | None = SEED.default,
-        front_end: FrontEnd | None = None,
+        front_end: FrontEnd | Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         self.settings = settings_for(method, options)
         self.method = method
         self.n_components = None if n_components is None else COMPONENTS.check("n_components", n_components)
         self.seed = None if seed is None else SEED.check("seed", seed)
-        if not isinstance(front_end, FrontEnd | None):
-            raise HPSOError(f"front_end is {front_end!r}, but it must be a FrontEnd.")
-        self.front_end = front_end or front_end_for(method)
+        self.front_end = front_end_for(method, front_end)
         self.skipped: dict[str, str] = {}  # the recordings that the last enrolment could not use, and why
         self._voices: Voices | None = None
 
@@ -76,42 +96,48 @@ class SpeakerID:
             else {}
         )
 
-    def enrol(self, corpus: Any, background: Any = None, progress: Progress | None = None) -> Self:
-        """Enrol the speakers of anything that `load_corpus` takes, without its test split.
+    def enrol(self, corpus: Any, background: Any = None, progress: Watcher = True) -> Self:
+        """Learn the speakers of a corpus. A later call adds speakers, and needs nobody else's audio.
 
-        The first call also trains the background models, on these speakers and any `background` corpus.
-        Later calls add speakers, and need nobody else's audio.
+        Parameters
+        ----------
+        corpus
+            Anything that `load_corpus` takes. Recordings that it marks for testing are not used.
+        background
+            A corpus of other people, whose speech also trains the UBMs. Only the first call takes one.
+        progress : bool or function
+            Whether a long enrolment shows a bar, or a function to tell instead.
         """
-        recordings, voices = training_recordings(corpus), self._voices
-        names = {recording.speaker for recording in recordings}
-        self._check_new(names)
-        if len(names) + len(self.speakers) > MAX_SPEAKERS:
+        corpus, voices = load_corpus(corpus).for_training(), self._voices
+        self._check_new(set(corpus.speakers))
+        if len(corpus.speakers) + len(self.speakers) > MAX_SPEAKERS:
             raise HPSOError(f"That would pass the limit of {MAX_SPEAKERS} speakers. Enrol fewer.")
         if voices and background is not None:
             raise HPSOError("The background models are already trained. Give the background to a new system.")
-        # Beside per-speaker mixtures, a small committee watches for strangers.
+        # Beside per-speaker mixtures, a small committee detects impostors.
         settings, size = CommitteeSettings(members=SMALL_COMMITTEE, augment=False), None
         if isinstance(self.settings, CommitteeSettings):
             settings, size = self.settings, self.n_components
-        if voices:
-            reader, heard = voices.reader, [hear(recordings, voices.reader, settings.augment, progress)]
-        else:
-            corpora = [recordings] if background is None else [recordings, list(load_corpus(background))]
-            reader, heard = hear_in_shared_band(corpora, self.front_end, settings.augment, progress)
-        for found in heard:
-            if not found.speakers:
-                raise HPSOError(f"No speaker has usable speech. {next(iter(found.skipped.values()), '')}")
-
-        if voices is None:
-            own, *others = [list(found.speakers.values()) for found in heard]
-            voices = Voices.prepare(own, others[0] if others else [], reader, settings, size, self.seed)
-        self._voices = voices.adding(heard[0].speakers, self._own_mixture if self.method in METHODS else None)
-        self.skipped = {name: str(error) for found in heard for name, error in found.skipped.items()}
+        corpora = [corpus] if background is None else [corpus, load_corpus(background)]
+        own, *others = parts = [for_enrolment(each, settings.augment) for each in corpora]
+        loader = FeatureLoader(parts, voices.extractor if voices else self.front_end)
+        with watching(progress) as show:
+            for now in loader.load():
+                show(now)
+            if not all(part.speakers for part in parts):
+                raise HPSOError(f"No speaker has usable speech. {next(iter(loader.skipped.values()), '')}")
+            show(Progress("Training", 0, 2))
+            if voices is None:
+                extra = [data for part in others for data in part.speakers.values()]
+                voices = Voices.prepare(
+                    list(own.speakers.values()), extra, loader.extractor, settings, size, self.seed
+                )
+            show(Progress("Training", 1, 2))
+            self._voices = voices.adding(own.speakers, self._own_mixture if self.method in METHODS else None)
+        self.skipped = loader.skipped
         if self.skipped:
             first = next(iter(self.skipped.values()))
-            warnings.warn(
-                f"Skipped {len(self.skipped)} recording(s), listed in .skipped. {first}", stacklevel=2
-            )
+            warnings.warn(f"Skipped {len(self.skipped)} item(s), listed in .skipped. {first}", stacklevel=2)
         return self
 
     def _own_mixture(self, frames: np.ndarray) -> Batch:
@@ -130,12 +156,13 @@ class SpeakerID:
         return self.voices.names.index(speaker_name(str(name)))
 
     def remove(self, name: str) -> Self:
-        """Forget a speaker. Their share in the background models stays until everyone is enrolled afresh."""
+        """Forget the speaker `name`. Their share in the UBMs stays until everyone is enrolled afresh."""
         rest = self.voices.without(self._index(name))
         self._voices = rest if rest.names else None
         return self
 
     def rename(self, old: str, new: str) -> Self:
+        """Give the speaker called `old` the name `new`."""
         names, index, new = self.speakers, self._index(old), speaker_name(str(new))
         if not new.strip():
             raise HPSOError("The new name is empty. Type a name.")
@@ -144,82 +171,90 @@ class SpeakerID:
         self._voices = replace(self.voices, names=names)
         return self
 
-    def _judge(self, files: Any, progress: Progress | None) -> tuple[list[str], Verdicts, list[str]]:
-        """Names, verdicts and errors, a row per recording. An unusable one has NaN and its error."""
+    def _score_files(self, files: Any, progress: Watcher) -> tuple[pd.DataFrame, ClipScores]:
+        """Each recording's `file` and `error`, and its scores. An unusable one has NaN for those."""
         voices, recordings = self.voices, find_recordings(files)
-        C, S, tick = len(recordings), len(voices.names), ticker(progress, len(recordings))
-        verdicts = Verdicts(*(np.full(shape, np.nan) for shape in [(C, S), (C, S), (C,), (C,)]))
-        errors, step = [""] * C, int(np.clip(C // 8, 1, 128))
+        C, S = len(recordings), len(voices.names)
+        scores = ClipScores(*(np.full(shape, np.nan) for shape in [(C, S), (C, S), (C,), (C,)]))
+        errors: list[str | None] = [None] * C
 
-        def judge_group(first: int) -> None:
-            clips, rows = {}, range(first, min(first + step, C))
+        def score_rows(rows: range) -> None:
+            clips = {}
             for row in rows:
                 try:
-                    clips[row] = voices.reader.frames(recordings[row])
+                    clips[row] = voices.extractor.extract(recordings[row]).frames
                 except HPSOError as error:
                     errors[row] = str(error)
-                if clips and (row == rows[-1] or sum(map(len, clips.values())) > 20_000):
-                    for whole, part in zip(verdicts, voices.judge(list(clips.values())), strict=True):
+                if clips and (row == rows[-1] or sum(map(len, clips.values())) > FRAMES_AT_ONCE):
+                    for whole, part in zip(scores, voices.score(list(clips.values())), strict=True):
                         whole[list(clips)] = part
                     clips = {}
-                tick()
 
-        thread_map(judge_group, range(0, C, step))
-        return [recording.name for recording in recordings], verdicts, errors
+        groups = batches(range(C), int(np.clip(C // 8, 1, 128)))
+        with watching(progress) as show:
+            for some in batches(groups, 4 * thread_count()):
+                thread_map(score_rows, some)
+                show(Progress("Scoring", some[-1].stop, C))
+        return pd.DataFrame({"file": [recording.name for recording in recordings], "error": errors}), scores
 
-    def scores(self, files: Any, progress: Progress | None = None) -> pd.DataFrame:
-        """A row per recording and a column per speaker, in nats per frame; NaN for an unusable recording.
+    def scores(self, files: Any, progress: Watcher = True) -> pd.DataFrame:
+        """A row for each of `files` and a column for each speaker, in nats per frame. NaN if it is unusable.
 
-        Own mixtures give the log-likelihood, and adapted ones its ratio to the background's.
+        A speaker's own mixture gives the log-likelihood, and an adapted one its ratio to the UBM's.
         """
-        names, verdicts, _ = self._judge(files, progress)
-        return pd.DataFrame(verdicts.scores, pd.Index(names, name="file"), self.speakers)
+        table, found = self._score_files(files, progress)
+        return pd.DataFrame(found.scores, pd.Index(table.file), self.speakers)
 
-    def identify(self, files: Any, progress: Progress | None = None) -> pd.DataFrame:
-        """A row per recording: file, speaker (the closest), score, known (False for a stranger), error."""
-        names, verdicts, errors = self._judge(files, progress)
-        closest = np.arange(len(names)), np.nan_to_num(verdicts.scores).argmax(axis=1)
-        speakers = [
-            None if error else self.voices.names[s] for s, error in zip(closest[1], errors, strict=True)
-        ]
-        known = verdicts.matches[closest] >= verdicts.threshold
-        answer = {"speaker": speakers, "score": verdicts.scores[closest], "known": known}
-        return pd.DataFrame({"file": names, **answer, "error": [error or None for error in errors]})
+    def identify(self, files: Any, progress: Watcher = True) -> pd.DataFrame:
+        """Open-set identification: who speaks in each of `files`, if it is anybody who is enrolled?
 
-    def verify(self, files: Any, speaker: str) -> pd.DataFrame:
-        """Is each recording the claimed speaker? Columns: file, match, threshold, accepted, error.
+        The columns are file, speaker (the closest), score, known (False for an impostor) and error.
+        """
+        table, found = self._score_files(files, progress)
+        closest = np.arange(len(table)), closest_speaker(found.scores)
+        table["speaker"] = [self.voices.names[s] if s >= 0 else None for s in closest[1]]
+        table["score"], table["known"] = found.scores[closest], found.matches[closest] >= found.threshold
+        return table[["file", "speaker", "score", "known", "error"]]
 
-        The match is the speaker's score, normalised by what an unknown voice would score on that recording.
+    def verify(self, files: Any, speaker: str, progress: Watcher = True) -> pd.DataFrame:
+        """Verification: is each of `files` the claimed `speaker`?
+
+        The columns are file, match, threshold, accepted and error. The match is the speaker's score, less
+        what an impostor's model might score on that recording.
         """
         claimed = self._index(speaker)
-        names, verdicts, errors = self._judge(files, None)
-        match, threshold = verdicts.matches[:, claimed], verdicts.claim_threshold
-        answer = {"match": match, "threshold": threshold, "accepted": match >= threshold}
-        return pd.DataFrame({"file": names, **answer, "error": [error or None for error in errors]})
+        table, found = self._score_files(files, progress)
+        table["match"], table["threshold"] = found.matches[:, claimed], found.claim_threshold
+        table["accepted"] = table.match >= table.threshold
+        return table[["file", "match", "threshold", "accepted", "error"]]
 
-    def trials(self, corpus: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The matches of every true and every false claim on a labelled corpus, for `speakers.metrics`."""
+    def trials(self, corpus: Any, progress: Watcher = True) -> tuple[np.ndarray, np.ndarray]:
+        """The matches of all target and all non-target trials on a labelled `corpus`, as `eer` takes them."""
         recordings = load_corpus(corpus)
-        _, verdicts, errors = self._judge(recordings, None)
-        if any(errors):
-            raise HPSOError(f"Every trial needs a score. {max(errors)}")
-        true = np.array([[one.speaker == name for name in self.voices.names] for one in recordings])
-        return verdicts.matches[true], verdicts.matches[~true]
+        table, found = self._score_files(recordings, progress)
+        for error in table.error.dropna():
+            raise HPSOError(f"Every trial needs a score. {error}")
+        is_target = np.array([[one.speaker == name for name in self.voices.names] for one in recordings])
+        return found.matches[is_target], found.matches[~is_target]
 
-    def evidence(self, audio: Audio, steps: int = 200) -> pd.DataFrame:
-        """Each speaker's summed score as a recording goes on: rows are seconds, and columns are speakers."""
-        found = self.voices.reader.analyse(audio)
+    def features(self, audio: Any) -> np.ndarray:
+        """The speech frames (T, L) that this system scores for one recording, `audio`."""
+        return self.voices.extractor.analyse(load_audio(audio)).frames
+
+    def evidence(self, audio: Any, steps: int = 200) -> pd.DataFrame:
+        """Each speaker's summed score as one recording, `audio`, goes on: about `steps` rows, by seconds."""
+        found = self.voices.extractor.analyse(load_audio(audio))
         count = max(min(steps, found.speech.sum()), found.speech.sum() // 1000, 1)
         times = [part[-1] for part in np.array_split(found.times[found.speech], count)]
         sums = self.voices.evidence(np.array_split(found.frames, count)).cumsum(axis=0)
         return pd.DataFrame(sums, pd.Index(times, name="seconds"), self.speakers)
 
     def expected_errors(self) -> pd.DataFrame:
-        """Thresholds and error rates by length of clip, from a rehearsal on the enrolment audio.
+        """Thresholds and error rates by length of clip, from cross-validation on the enrolment audio.
 
         They hold for recordings like the enrolment audio. Another room or microphone raises the rejections.
         """
-        table = pd.DataFrame(self.voices.calibration.table, columns=COLUMNS).drop(columns="least_variety")
+        table = pd.DataFrame(self.voices.calibration.table, columns=COLUMNS).drop(columns="least_variance")
         return table.set_index((table.pop("frames") * self.front_end.hop_ms / 1000).rename("seconds"))
 
     def to_bytes(self) -> bytes:
@@ -228,16 +263,16 @@ class SpeakerID:
         return storage.pack(options | asdict(self.settings), self.voices)
 
     def save(self, path: str | Path) -> None:
-        """Write a model file, whole or not at all. It describes voices, so it is personal data."""
+        """Write a model file to `path`, whole or not at all. It describes voices, so it is personal data."""
         content = self.to_bytes()
         with atomic_write(path) as file:
             file.write(content)
 
     @classmethod
     def load(cls, source: str | Path | bytes) -> Self:
-        """Open a model file, by its path or its content."""
+        """Open a model file. `source` is its path, or its content as bytes."""
         with storage.opened(source) as (options, voices):
-            system = cls(front_end=voices.reader.front_end, **options)
+            system = cls(front_end=voices.extractor.front_end, **options)
             if (system.method in METHODS) != (voices.mixtures is not None):
                 raise ValueError("its models do not belong to its method")
         system._voices = voices

@@ -8,18 +8,19 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.evaluate import clip_log_likelihoods
-from hpso_core.mixture.threads import thread_map
-from hpso_core.speakers.augment import Sample
-from hpso_core.speakers.calibration import Calibration, rehearse, variety
-from hpso_core.speakers.committee import Committee
-from hpso_core.speakers.reader import Reader
+from hpso_core.mixture.engine import thread_map
+from hpso_core.speakers.calibration import Calibration, calibrate
+from hpso_core.speakers.enrolment import EnrolmentData
+from hpso_core.speakers.mixtures import log_likelihoods
 from hpso_core.speakers.settings import CommitteeSettings
+from hpso_core.speakers.ubm.committee import Committee
+from hpso_core.speech.corpus.extractor import Extractor
+from hpso_core.speech.features import feature_variance
 
-SMALL_COMMITTEE = 2  # members that rehearse, or that watch for strangers beside per-speaker mixtures
+SMALL_COMMITTEE = 2  # members that calibrate, or that detect impostors beside per-speaker mixtures
 
 
-class Verdicts(NamedTuple):
+class ClipScores(NamedTuple):
     """For C clips and S speakers."""
 
     scores: np.ndarray  # (C, S) in nats per frame; the highest is the closest speaker
@@ -31,7 +32,7 @@ class Verdicts(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Voices:
     names: list[str]
-    reader: Reader
+    extractor: Extractor
     committee: Committee
     calibration: Calibration
     mixtures: Batch | None = None  # one per speaker, in the paper's system
@@ -39,27 +40,31 @@ class Voices:
     @classmethod
     def prepare(
         cls,
-        speakers: list[Sample],
-        background: list[Sample],
-        reader: Reader,
+        speakers: list[EnrolmentData],
+        background: list[EnrolmentData],
+        extractor: Extractor,
         settings: CommitteeSettings,
         n_components: int | None,
         seed: int | None,
     ) -> "Voices":
         """Train the background models and calibrate for these speakers. Nobody is enrolled yet."""
-        n_cepstra = reader.front_end.n_cepstra if reader.n_features == reader.front_end.n_features else 0
+        n_cepstra = (
+            extractor.front_end.n_cepstra if extractor.n_features == extractor.front_end.n_features else 0
+        )
         small = replace(settings, members=min(settings.members, SMALL_COMMITTEE))
 
-        def train(heard: list[np.ndarray], chosen: CommitteeSettings = small) -> Committee:
+        def train(frames: list[np.ndarray], chosen: CommitteeSettings = small) -> Committee:
             return Committee.train(
-                heard + [sample.frames for sample in background], chosen, n_components, n_cepstra, seed
+                frames + [data.frames for data in background], chosen, n_components, n_cepstra, seed
             )
 
         return cls(
-            [], reader, train([sample.frames for sample in speakers], settings), rehearse(speakers, train)
+            [], extractor, train([data.frames for data in speakers], settings), calibrate(speakers, train)
         )
 
-    def adding(self, speakers: Mapping[str, Sample], train: Callable[[np.ndarray], Batch] | None) -> "Voices":
+    def adding(
+        self, speakers: Mapping[str, EnrolmentData], train: Callable[[np.ndarray], Batch] | None
+    ) -> "Voices":
         """With more speakers. `train` makes a speaker's own mixture, in the systems that have one."""
         mixtures = None
         if train:
@@ -72,10 +77,10 @@ class Voices:
 
             earlier = [self.mixtures] if self.mixtures else []
             mixtures = Batch.join(earlier + thread_map(own_mixture, list(speakers)))
-        samples, names, calibration = list(speakers.values()), [*self.names, *speakers], self.calibration
-        if self.names:  # latecomers can rehearse too, before the committee as it stands
-            calibration = calibration.joined(rehearse(samples, lambda _: self.committee, len(self.names)))
-        committee = self.committee.adding([sample.frames for sample in samples])
+        added, names, calibration = list(speakers.values()), [*self.names, *speakers], self.calibration
+        if self.names:  # later speakers are calibrated against the committee as it stands
+            calibration = calibration.joined(calibrate(added, lambda _: self.committee, len(self.names)))
+        committee = self.committee.adding([data.frames for data in added])
         return replace(self, names=names, committee=committee, calibration=calibration, mixtures=mixtures)
 
     def without(self, index: int) -> "Voices":
@@ -83,15 +88,16 @@ class Voices:
         mixtures = self.mixtures[kept] if self.mixtures else None
         calibration = replace(self.calibration, margins=self.calibration.margins[kept])
         names = [self.names[other] for other in kept]
-        return Voices(names, self.reader, self.committee.keeping(kept), calibration, mixtures)
+        return Voices(names, self.extractor, self.committee.keeping(kept), calibration, mixtures)
 
     def evidence(self, clips: Sequence[np.ndarray]) -> np.ndarray:
         """Each speaker's score summed over each clip, shape (C, S). With own mixtures it is equation (3)."""
         if self.mixtures is None:
             return self.committee.evidence(clips)[0]
-        return clip_log_likelihoods(self.mixtures, clips)
+        return log_likelihoods(self.mixtures, clips)
 
-    def judge(self, clips: Sequence[np.ndarray]) -> Verdicts:
+    def score(self, clips: Sequence[np.ndarray]) -> ClipScores:
+        """Score each clip of frames against every speaker, and find the thresholds for its length."""
         cut = [self.calibration.pieces(clip) for clip in clips]
         pieces, counts = [piece for clip in cut for piece in clip], np.array([len(clip) for clip in cut])
         frames = np.array([len(clip) for clip in clips])
@@ -102,11 +108,11 @@ class Voices:
         evidence, unknown = self.committee.evidence(pieces)
         scores = per_frame(evidence if self.mixtures is None else self.evidence(pieces))
         matches = per_frame(evidence - unknown[:, None]) - self.calibration.margins
-        threshold, claim_threshold, least_variety = (
+        threshold, claim_threshold, least_variance = (
             self.calibration.at(frames / counts, name)
-            for name in ("threshold", "claim_threshold", "least_variety")
+            for name in ("threshold", "claim_threshold", "least_variance")
         )
         # A steady noise can resemble the pauses in somebody's room, so it is held below both thresholds.
-        steady = np.array([variety(clip) for clip in clips]) < least_variety
+        steady = np.array([feature_variance(clip) for clip in clips]) < least_variance
         ceiling = np.where(steady, np.minimum(threshold, claim_threshold) - 1, np.inf)
-        return Verdicts(scores, np.minimum(matches, ceiling[:, None]), threshold, claim_threshold)
+        return ClipScores(scores, np.minimum(matches, ceiling[:, None]), threshold, claim_threshold)

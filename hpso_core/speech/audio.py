@@ -20,7 +20,7 @@ QUIET_CHANNEL = 0.1  # a channel 20 dB below the loudest would add only its nois
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """Mono sound. `read_audio` makes one from a file, and `from_array` from any array."""
+    """Mono sound: a `signal`, and its `rate` in samples per second. `load_audio` makes one from a file."""
 
     signal: np.ndarray  # (N,) float32, with full scale at ±1
     rate: int

@@ -3,13 +3,12 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import av
 import numpy as np
-from av.audio.plane import AudioPlane
 
 from hpso_core.errors import HPSOError
 from hpso_core.speech.audio import BLOCK_VALUES, Audio, check_size, to_mono
@@ -24,7 +23,6 @@ OPTIONS = {
     "probesize": "32",
 }
 SIGNATURES = {b"fLaC": "flac", b"WAVE": "wav"}  # these need not wait while FFmpeg tries every format
-SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 REMEDY = "Save it again as WAV, FLAC, MP3, Ogg, M4A or WebM."
 # Tags are often not UTF-8. PyAV 18, the last for Python 3.11, must be told to bear that; 19 always does.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -139,20 +137,11 @@ def _frames(container: Any, stream: Any) -> Iterator[av.AudioFrame]:
 
 def _blocks(container: Any, stream: Any) -> Iterator[Audio]:
     """Mono stretches of the stream. Joined files may change rate and channels on the way."""
-    for (kind, count, rate), frames in groupby(
+    for (_, channels, rate), frames in groupby(
         _frames(container, stream), lambda frame: (frame.format.name, frame.layout.nb_channels, frame.rate)
     ):
         check_size(0, rate)
-        dtype, planes = SAMPLE_TYPES[kind.removesuffix("p")], count if kind.endswith("p") else 1
-        for first in frames:
-            block = list(chain([first], islice(frames, BLOCK_VALUES // (count * max(256, first.samples)))))  # noqa: B031
-            samples = np.concatenate(
-                [
-                    np.frombuffer(AudioPlane(frame, plane), dtype, frame.samples * count // planes)  # type: ignore[call-overload]
-                    for plane in range(planes)
-                    for frame in block
-                ]
-            )
-            yield Audio(
-                to_mono(samples.reshape(count, -1) if planes > 1 else samples.reshape(-1, count).T), rate
-            )
+        to_floats = av.AudioResampler("flt", frame_size=BLOCK_VALUES // channels)
+        for frame in chain(frames, [None]):  # None flushes the last block
+            for block in to_floats.resample(frame):
+                yield Audio(to_mono(block.to_ndarray().reshape(-1, channels).T), rate)

@@ -1,15 +1,21 @@
-"""From sound to frames: mel bands, cepstra, deltas and voice activity. Lesson 5 takes each step in turn."""
+"""From sound to frames of MFCCs (mel-frequency cepstral coefficients, or cepstra) and their deltas.
 
+Lesson 5 takes each step in turn, and arrives at the same numbers as `librosa.feature.mfcc`.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import librosa.filters
 import numpy as np
 import scipy.fft
 
 from hpso_core.errors import HPSOError
-from hpso_core.mixture.compiling import compiled
-from hpso_core.mixture.frames import real_array
+from hpso_core.mixture.checks import real_array
+from hpso_core.mixture.engine.compiling import compiled
+from hpso_core.settings import lists_settings
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.settings import FrontEnd
 
@@ -19,6 +25,7 @@ CLICK_SECONDS = 0.06  # the speech's level is the loudest that lasts longer than
 CLICK_DB = 20  # frames this far above that level are not speech
 LOUD_DB, ABOVE_ROOM_DB = 15, 6  # a frame this near that level, or this far above the room's, is speech
 CHUNK_VALUES = 1 << 15  # spectra are taken a cache-full at a time
+DEFAULT = FrontEnd()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,8 @@ class Analysis:
     power: np.ndarray  # (T, n_mels)
     features: np.ndarray  # (T, L)
     speech: np.ndarray  # (T,) bool
+    rate: int
+    front_end: FrontEnd
 
     @property
     def log_mel(self) -> np.ndarray:
@@ -40,6 +49,7 @@ class Analysis:
         return self.features[self.speech]
 
 
+@lru_cache(maxsize=32)
 def mel_edges(rate: int, front_end: FrontEnd) -> np.ndarray:
     """The n_mels + 2 corners of the filters in Hz, evenly spaced on Slaney's mel scale."""
     low, high = front_end.low_hz, front_end.high_hz or rate / 2
@@ -48,24 +58,19 @@ def mel_edges(rate: int, front_end: FrontEnd) -> np.ndarray:
             f"The mel bands span {low:g} to {high:g} Hz, but audio at {rate} Hz ends at {rate / 2:g} Hz. "
             "Lower low_hz or high_hz."
         )
-    step = np.log(6.4) / 27  # the scale is linear up to 1 kHz, which is 15 mel, and logarithmic above
-    ends = [15 + np.log(hz / 1000) / step if hz > 1000 else hz * 0.015 for hz in (low, high)]
-    mels = np.linspace(ends[0], ends[1], front_end.n_mels + 2)
-    return np.where(mels > 15, 1000 * np.exp(step * (mels - 15)), mels / 0.015)
+    return librosa.mel_frequencies(front_end.n_mels + 2, fmin=low, fmax=high)
 
 
 @lru_cache(maxsize=32)
 def mel_filters(rate: int, n_fft: int, front_end: FrontEnd) -> np.ndarray:
-    """Triangles of unit area (n_fft / 2 + 1, n_mels): librosa's, without its second of loading."""
-    edges, hz = mel_edges(rate, front_end), np.fft.rfftfreq(n_fft, 1 / rate)[:, None]
-    left, middle, right = edges[:-2], edges[1:-1], edges[2:]
-    triangles = np.minimum((hz - left) / (middle - left), (right - hz) / (right - middle)).clip(0)
-    if not triangles.any(axis=0).all():
+    """librosa's triangular filters of unit area, with shape (n_fft / 2 + 1, n_mels)."""
+    edges, hz = mel_edges(rate, front_end), np.fft.rfftfreq(n_fft, 1 / rate)
+    if (hz.searchsorted(edges[:-2], "right") >= hz.searchsorted(edges[2:])).any():
         raise HPSOError(
             f"{front_end.n_mels} mel bands are more than a {n_fft}-point FFT can fill at {rate} Hz. "
             "Lower n_mels, or raise window_ms."
         )
-    return (triangles * 2 / (right - left)).astype(np.float32)
+    return librosa.filters.mel(sr=rate, n_fft=n_fft, n_mels=front_end.n_mels, fmin=edges[0], fmax=edges[-1]).T
 
 
 @lru_cache(maxsize=32)
@@ -150,7 +155,7 @@ def find_speech(energy: np.ndarray, front_end: FrontEnd) -> np.ndarray:
     return in_range & (np.convolve(active, np.ones(2 * reach + 1))[reach : reach + len(energy)] > 0)
 
 
-def describe(power: np.ndarray, speech: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+def features_from_mel(power: np.ndarray, speech: np.ndarray, front_end: FrontEnd) -> np.ndarray:
     """The features (T, L) of every frame, from its mel bands."""
     parts = [cepstra(compress(power, front_end.root), front_end.n_cepstra)]
     for _ in range(front_end.deltas):
@@ -179,21 +184,42 @@ def analyse(audio: Audio, front_end: FrontEnd) -> Analysis:
         )
 
     power += max(1e-12 * energy[speech].max(), 1e-37)  # no band is ever quite empty
-    features = describe(power, speech, front_end)
+    features = features_from_mel(power, speech, front_end)
     window, hop, _ = frame_samples(audio.rate, front_end)
-    return Analysis((np.arange(len(power)) * hop + window / 2) / audio.rate, power, features, speech)
+    times = (np.arange(len(power)) * hop + window / 2) / audio.rate
+    return Analysis(times, power, features, speech, audio.rate, front_end)
 
 
-def extract_features(signal: Any, rate: int, front_end: FrontEnd | None = None, **options: Any) -> np.ndarray:
-    """The speech frames of a signal, shape (T, L). `options` change single settings of `front_end`.
+@lists_settings({"Options": FrontEnd})
+def extract_features(
+    signal: Any, rate: int, front_end: FrontEnd | Mapping[str, Any] | None = None, **options: Any
+) -> np.ndarray:
+    """Turn sound into features: an array of shape (T, L), with a row for each frame that holds speech.
 
+    Parameters
+    ----------
+    signal : array of shape (samples,) or (samples, channels)
+        The sound. Channels are mixed, and integers are scaled to ±1.
+    rate : int
+        Samples per second.
+    front_end : FrontEnd, dict or None
+        The settings, or changes to the default ones, which give 12 MFCCs and their deltas every 10 ms.
+    **options
+        Changes to single settings, which are listed below.
+
+    Examples
+    --------
     >>> extract_features(np.random.default_rng(0).normal(size=8000), 8000, deltas=0).shape
     (98, 12)
     """
-    front_end = front_end or DEFAULT
-    if options:
-        front_end = FrontEnd.from_options(front_end.changed() | options)
+    front_end = DEFAULT.updated(front_end, "front_end").updated(options, "options")
     return analyse(Audio.from_array(signal, rate), front_end).frames
 
 
-DEFAULT = FrontEnd()
+def feature_variance(frames: np.ndarray) -> float:
+    """How much a sound changes over time: speech changes a lot, and a hum or a hiss hardly at all.
+
+    Frames are first averaged in blocks of five, which removes most of the flicker of noise.
+    """
+    blocks = frames[: len(frames) // 5 * 5].reshape(-1, 5, frames.shape[1])
+    return float(blocks.mean(axis=1).var(axis=0).sum()) if len(blocks) > 3 else np.inf

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hpso_core.errors import HPSOError
-from hpso_core.settings import Settings, Spec, setting
+from hpso_core.settings import Settings, Spec, lists_settings, setting
 
 SPEAKER_LEVEL = Spec(
     None,
@@ -17,7 +17,10 @@ SPEAKER_LEVEL = Spec(
 
 @dataclass(frozen=True, kw_only=True)
 class FrontEnd(Settings):
-    """The defaults are the classic front end: 12 mel cepstra and their deltas, every 10 ms."""
+    """How sound becomes features. The defaults are the classic 12 MFCCs and their deltas, every 10 ms.
+
+    Give any of the settings by keyword, as in `FrontEnd(n_cepstra=19, deltas=0)`.
+    """
 
     pre_emphasis: float = setting(0.97, "Pre-emphasis", "Subtract this share of the previous sample.", high=1)
     window_ms: float = setting(25.0, "Window (ms)", "The length of a frame.", low=5, high=200)
@@ -33,9 +36,12 @@ class FrontEnd(Settings):
         high=192_000,
     )
     root: float = setting(
-        0.0, "Compression", "0 takes each band's logarithm. A small power heeds faint bands less.", high=1
+        0.0,
+        "Compression",
+        "0 takes each band's logarithm. A small power gives faint bands less weight.",
+        high=1,
     )
-    n_cepstra: int = setting(12, "Cepstra", "Coefficients kept, without the loudness c₀.", low=1, high=255)
+    n_cepstra: int = setting(12, "Cepstra", "MFCCs kept, without the loudness c₀.", low=1, high=255)
     deltas: int = setting(1, "Deltas", "0: none. 1: slopes over five frames. 2: their slopes too.", high=2)
     n_deltas: int = setting(255, "Cepstra with deltas", "Only the first so many get deltas.", low=1, high=255)
     vad_db: float = setting(
@@ -50,7 +56,7 @@ class FrontEnd(Settings):
     normalise: str = setting(
         "none",
         "Normalisation",
-        "Remove each recording's mean, or its mean and variance.",
+        "CMVN: remove each recording's mean, or its mean and variance.",
         choices=("none", "mean", "mean-variance"),
     )
 
@@ -64,3 +70,6 @@ class FrontEnd(Settings):
     @property
     def n_features(self) -> int:
         return self.n_cepstra + min(self.n_deltas, self.n_cepstra) * self.deltas
+
+
+lists_settings({"Parameters": FrontEnd})(FrontEnd)

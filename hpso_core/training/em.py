@@ -19,8 +19,8 @@ def em(problem: Problem, settings: EMSettings) -> Iterator[Snapshot]:
     previous = record = -np.inf
     for iteration in range(settings.max_iter + 1):
         last = iteration == settings.max_iter
-        found = problem.evaluate(model, moments=not last)
-        fitness = float(found.fitness[0])
+        evaluation = problem.evaluate(model, statistics=not last)  # the E-step
+        fitness = float(evaluation.fitness[0])
         if fitness > record - ROUNDING:  # of two models that tie, the later is nearer the optimum
             best, record = model, max(record, fitness)
 
@@ -31,7 +31,7 @@ def em(problem: Problem, settings: EMSettings) -> Iterator[Snapshot]:
             reason = "max_iter"
         elif problem.passes_left < 1:
             reason = "max_passes"
-        yield Snapshot(model, found.fitness, best, np.array([record]), best, record, stop_reason=reason)
+        yield Snapshot(model, evaluation.fitness, best, np.array([record]), best, record, stop_reason=reason)
         if reason:
             return
-        model, previous = maximise(model, found.moments, problem.floors), fitness
+        model, previous = maximise(model, evaluation.statistics, problem.floors), fitness

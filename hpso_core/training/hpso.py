@@ -56,7 +56,7 @@ def hpso(problem: Problem, settings: HPSOSettings) -> Iterator[Snapshot]:
     v_max = settings.max_velocity * (z_max - z_min)
 
     perturbed = perturb(problem.start, settings, problem.rng)
-    z = repair(Batch(perturbed.values.clip(z_min, z_max)), problem.floors)
+    z = repair(*Batch(perturbed.values.clip(z_min, z_max)).parameters, problem.floors)
     v = np.zeros_like(z.values)
     if settings.first_velocity:
         v += settings.first_velocity * problem.rng.uniform(-v_max, v_max, v.shape)
@@ -79,6 +79,7 @@ def hpso(problem: Problem, settings: HPSOSettings) -> Iterator[Snapshot]:
 
         v = velocity(v, z.values, p_i.values, p_g.values, settings, problem.rng).clip(-v_max, v_max)  # (8)
         moved = Batch((z.values + v).clip(z_min, z_max))  # (9)
-        states = problem.refine(repair(moved, problem.floors), settings.em_steps)  # (10), then (5) to (7)
+        repaired = repair(*moved.parameters, problem.floors)  # (10)
+        states = problem.refine(repaired, settings.em_steps)  # (5) to (7)
         stages = [Stage("move", moved), Stage("repair", *states[0]), *(Stage("em", *s) for s in states[1:])]
         z, fitness = states[-1]

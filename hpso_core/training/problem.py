@@ -1,34 +1,30 @@
 """One training job: its frames, start and floors, and the count of work done on it."""
 
-from collections import deque
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.evaluate import Evaluation, evaluate, split_for_threads
-from hpso_core.mixture.frames import LARGEST, Frames, frame_array
+from hpso_core.mixture.checks import LARGEST, frame_array
+from hpso_core.mixture.engine import Evaluation, Frames, evaluate, for_each_part
 from hpso_core.mixture.model import Mixture
-from hpso_core.mixture.threads import thread_map
 from hpso_core.training.seeding import k_means, lloyd, reference_variance
 from hpso_core.training.settings import TrainerSettings
-from hpso_core.training.steps import Floors, coast, maximise, repair
+from hpso_core.training.steps import Floors, maximise, repair
 
 MAX_SWARM_NUMBERS = 50_000_000
 MAX_STATES = 10
 LEAST_FLOOR = 1e-12  # a floor of 0 would let a density become infinite
 
 
-class Climb(NamedTuple):
-    models: Batch  # as the last pass found them
-    fitness: np.ndarray  # (P,) of `models`
-    stepped: Batch  # one EM step further, which that pass gave for nothing
-
-
 class Problem:
-    """Everything that the trainers share. With one seed, all methods get the same start and floors."""
+    """Everything that the trainers share. With one seed, all methods get the same start and floors.
+
+    The parameters are those of `fit`, with the method's settings as one object. A trainer reads `frames`,
+    `start` (a batch of one model), `floors` and `rng`, and works through `evaluate` and `refine`, which count
+    the passes that it spends.
+    """
 
     def __init__(
         self, X: Any, n_components: int, settings: TrainerSettings, seed: int | None, init: Mixture | None
@@ -58,10 +54,10 @@ class Problem:
             start = init.batch
         elif settings.seeding == "random":
             rows = seeding_rng.choice(len(self.frames), n_components, replace=False)
-            start = self.around(self.frames.values[rows][None])
+            start = self.models_around(self.frames.values[rows][None])
         else:
             start = clusters
-        self.start = repair(start, self.floors)
+        self.start = repair(*start.parameters, self.floors)
 
     def _check(self, population: int) -> None:
         T, L = self.frames.values.shape
@@ -81,7 +77,7 @@ class Problem:
                 f"{MAX_SWARM_NUMBERS:,} numbers. Use a smaller population or fewer components."
             )
 
-    def around(self, means: np.ndarray) -> Batch:
+    def models_around(self, means: np.ndarray) -> Batch:
         """Models with these means (P, M, L), equal weights and the reference variance."""
         weights = np.full(means.shape[:2], 1 / means.shape[1])
         return Batch.of(weights, means, np.broadcast_to(self.reference, means.shape))
@@ -99,60 +95,27 @@ class Problem:
         """Count work: a pass over a share of the frames or components counts as that share."""
         self.passes += components * frames / (self.n_components * len(self.frames))
 
-    def evaluate(self, models: Batch, frames: Frames | None = None, **wanted: bool) -> Evaluation:
-        """One counted pass per model, on all frames unless others are given."""
-        frames = self.frames if frames is None else frames
-        self.charge(len(models) * models.n_components, len(frames))
-        return evaluate(models, frames, **wanted)
+    def evaluate(self, models: Batch, *, statistics: bool = False) -> Evaluation:
+        """One counted pass for each model. With `statistics`, it also gathers what an M-step needs."""
+        self.charge(len(models) * models.n_components, len(self.frames))
+        return evaluate(models, self.frames, statistics=statistics)
 
-    def refine(
-        self, models: Batch, steps: int, frames: Frames | None = None
-    ) -> list[tuple[Batch, np.ndarray]]:
+    def refine(self, models: Batch, steps: int) -> list[tuple[Batch, np.ndarray]]:
         """Take EM steps on every model, for `steps` + 1 passes each.
 
-        Returns models and fitness at the start and after each step; past `MAX_STATES`, only the last.
+        Returns the models and their fitness at the start and after each step. Of many steps, only the first
+        `MAX_STATES` and the last are kept.
         """
-        chosen = self.frames if frames is None else frames
-        self.charge((steps + 1) * len(models) * models.n_components, len(chosen))
+        self.charge((steps + 1) * len(models) * models.n_components, len(self.frames))
 
-        def states(part: Batch) -> list[tuple[np.ndarray, np.ndarray]]:
-            kept = []
+        def em_steps(part: Batch) -> list[np.ndarray]:
+            states = []
             for step in range(steps):
-                found = evaluate(part, chosen, moments=True)
+                evaluation = evaluate(part, self.frames, statistics=True)
                 if step < MAX_STATES:
-                    kept.append((part.values, found.fitness))
-                part = maximise(part, found.moments, self.floors)
-            return [*kept, (part.values, evaluate(part, chosen).fitness)]
+                    states += [part.values, evaluation.fitness]
+                part = maximise(part, evaluation.statistics, self.floors)
+            return [*states, part.values, evaluate(part, self.frames).fitness]
 
-        parts = thread_map(states, split_for_threads(models, chosen, steps + 1))
-        joined = [map(np.concatenate, zip(*state, strict=True)) for state in zip(*parts, strict=True)]
-        return [(Batch(values), fitness) for values, fitness in joined]
-
-    def _ascent(self, models: Batch, passes: int, inertia: float, frames: Frames) -> Iterator[Climb]:
-        """EM steps that keep a share `inertia` of their velocity. It can overshoot, so the last has none."""
-        before = stepped = models
-        for step in range(passes):
-            coasting = inertia and 2 <= step < passes - 1
-            models = coast(stepped, before, inertia, self.floors) if coasting else stepped
-            found = evaluate(models, frames, moments=True)
-            before, stepped = stepped, maximise(models, found.moments, self.floors)
-            yield Climb(models, found.fitness, stepped)
-
-    def climbing(self, models: Batch, passes: int, inertia: float) -> Iterator[Climb]:
-        """`climb` on all frames, shown after every pass."""
-        for state in self._ascent(models, passes, inertia, self.frames):
-            self.charge(len(models) * models.n_components, len(self.frames))
-            yield state
-
-    def climb(self, models: Batch, passes: int, inertia: float, frames: Frames | None = None) -> Climb:
-        """Spend `passes` passes on each model, in EM steps with inertia."""
-        chosen = self.frames if frames is None else frames
-        self.charge(passes * len(models) * models.n_components, len(chosen))
-
-        def steps(part: Batch) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            last = deque(self._ascent(part, passes, inertia, chosen), maxlen=1)[0]
-            return last.models.values, last.fitness, last.stepped.values
-
-        parts = thread_map(steps, split_for_threads(models, chosen, passes))
-        values, fitness, stepped = map(np.concatenate, zip(*parts, strict=True))
-        return Climb(Batch(values), fitness, Batch(stepped))
+        states = for_each_part(em_steps, models, self.frames, steps + 1)
+        return list(zip(map(Batch, states[::2]), states[1::2], strict=True))

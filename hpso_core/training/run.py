@@ -1,24 +1,29 @@
-"""Start a trainer: `train` streams its snapshots, and `fit` drains them into a `Run`."""
+"""Start a trainer and record it: `train` yields its snapshots, and a `Recorder` turns them into a `Run`."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from hpso_core import plots
 from hpso_core.errors import HPSOError
+from hpso_core.mixture.engine import Frames, evaluate, serial_blas
 from hpso_core.mixture.model import Mixture
-from hpso_core.mixture.threads import serial_blas
+from hpso_core.settings import lists_settings
+from hpso_core.training.beyond.hpso_plus import hpso_plus
+from hpso_core.training.beyond.restarts import restarts
 from hpso_core.training.em import em
 from hpso_core.training.hpso import hpso
-from hpso_core.training.hpso_plus import hpso_plus
 from hpso_core.training.problem import Problem
-from hpso_core.training.restarts import restarts
-from hpso_core.training.settings import COMPONENTS, METHODS, SEED
+from hpso_core.training.settings import COMPONENTS, METHODS, SEED, TrainerSettings
 from hpso_core.training.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
 TRAINERS: dict[str, Callable[[Problem, Any], Iterator[Snapshot]]] = {
     "em": em,
@@ -26,45 +31,118 @@ TRAINERS: dict[str, Callable[[Problem, Any], Iterator[Snapshot]]] = {
     "restarts": restarts,
     "hpso+": hpso_plus,
 }
-HISTORY = ("iteration", "passes", "seconds", "log_likelihood", "mean_fitness", "diversity")
+_SETTINGS = {"Options of every method": TrainerSettings} | {
+    f"Options of {name}": METHODS[name] for name in METHODS
+}
+
+
+class Record(NamedTuple):
+    """One row of a run's history. Likelihoods are in nats per frame."""
+
+    iteration: int
+    passes: float  # the work so far. A pass evaluates one model on all frames
+    seconds: float  # the time that has elapsed inside the trainer
+    log_likelihood: float  # of the best model so far
+    mean_fitness: float  # of all the models in play
+    diversity: float  # see `Snapshot.diversity`
+    held_out: float = np.nan  # the best model's log-likelihood on held-out frames, where it was measured
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """A finished training run."""
+    """A finished training run, as `fit` returns it.
+
+    Attributes
+    ----------
+    model : Mixture
+        The best model that was found.
+    log_likelihood : float
+        Its mean log-likelihood on the training frames, in nats per frame.
+    iterations, passes, seconds
+        The work that it took. A pass evaluates one model on all frames.
+    stop_reason : str
+        "converged", "max_iter", "max_passes", or "stopped" if the snapshots ended early.
+    history : DataFrame
+        A row for each iteration.
+    """
 
     model: Mixture
-    log_likelihood: float  # of `model` on the training frames, in nats per frame
+    log_likelihood: float
     iterations: int
     passes: float
     seconds: float
-    stop_reason: str  # "converged", "max_iter", "max_passes", or "stopped" if the caller stopped asking
-    rows: list[tuple[float, ...]]  # one per snapshot, with the columns of HISTORY
+    stop_reason: str
+    records: list[Record]
 
     @classmethod
     def of(cls, snapshots: Iterable[Snapshot]) -> "Run":
-        """Drain `snapshots`, keeping the last model and a row of numbers from each."""
-        rows: list[tuple[float, ...]] = []
-        with serial_blas:
-            for last in snapshots:
-                mean = float(last.fitness.sum()) / len(last.fitness)
-                rows.append(
-                    (last.iteration, last.passes, last.seconds, last.log_likelihood, mean, last.diversity)
-                )
-        reason = last.stop_reason or "stopped"
-        return cls(last.model, last.log_likelihood, last.iteration, last.passes, last.seconds, reason, rows)
+        """Record all these `snapshots`, such as those of `train`."""
+        return Recorder(snapshots).finish()
 
     @cached_property
     def history(self) -> "pd.DataFrame":
-        """A row per iteration. `log_likelihood` is the best so far."""
-        import pandas as pd
+        """A row for each iteration. `log_likelihood` is the best so far."""
+        import pandas as pd  # a bare `fit` need not wait for it
 
-        return pd.DataFrame(self.rows, columns=HISTORY)
+        return pd.DataFrame(self.records).dropna(axis="columns", how="all")
+
+    def plot(self, against: str = "passes") -> "Figure":
+        """The log-likelihood as training went on, `against` "passes", "iteration" or "seconds"."""
+        return plots.plot_run(self, against)
 
     def __repr__(self) -> str:
         return (
             f"Run({self.log_likelihood:.4f} nats per frame after {self.passes:,.0f} passes "
             f"and {self.seconds:.3f} s, stop_reason={self.stop_reason!r})"
+        )
+
+    def _repr_html_(self) -> str:
+        last = self.history.tail(1)[["log_likelihood", "iteration", "passes", "seconds"]]
+        return last.assign(stop_reason=self.stop_reason, model=repr(self.model)).to_html(
+            index=False, border=0
+        )
+
+
+class Recorder(Iterator[Snapshot]):
+    """Hands on a trainer's snapshots, and keeps a `Record` of each. Every history comes from here.
+
+    Scoring `held_out` frames takes time, so it is done at the end, and before that only when the work has
+    doubled or has grown by `held_out_gap` passes.
+    """
+
+    def __init__(
+        self, snapshots: Iterable[Snapshot], held_out: Frames | None = None, held_out_gap: float = 0
+    ) -> None:
+        self.records: list[Record] = []
+        self.fitness: list[np.ndarray] = []  # of each particle, for each record
+        self.finished = False
+        self._snapshots, self._held_out, self._gap, self._due = iter(snapshots), held_out, held_out_gap, 0.0
+
+    def __next__(self) -> Snapshot:
+        self._last = now = next(self._snapshots)
+        held_out, mean = np.nan, float(now.fitness.sum()) / len(now.fitness)
+        if self._held_out and (now.stop_reason or now.passes >= self._due):
+            self._due = now.passes + min(now.passes, self._gap)
+            held_out = float(evaluate(now.best, self._held_out).fitness[0])
+        self.fitness.append(now.fitness)
+        self.records.append(
+            Record(now.iteration, now.passes, now.seconds, now.log_likelihood, mean, now.diversity, held_out)
+        )
+        self.finished = now.stop_reason is not None
+        return now
+
+    @property
+    def passes(self) -> float:
+        return self.records[-1].passes if self.records else 0
+
+    def finish(self) -> Run:
+        """Record the snapshots that are left, and return the whole run."""
+        with serial_blas:  # once for the whole run is quicker than once for each pass
+            for _ in self:
+                pass
+        last, reason = self._last, self._last.stop_reason or "stopped"
+        return Run(
+            last.model, last.log_likelihood, last.iteration, last.passes, last.seconds, reason, self.records
         )
 
 
@@ -77,7 +155,10 @@ def train(
     init: Mixture | None = None,
     **options: Any,
 ) -> Iterator[Snapshot]:
-    """Train a mixture on frames `X` of shape (T, L), yielding a snapshot per iteration. See `fit`."""
+    """Train as `fit` does, with the same parameters, but yield a `Snapshot` after each iteration.
+
+    Break out of the loop to stop early.
+    """
     started = time.perf_counter()
     if method not in list(METHODS):
         raise HPSOError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
@@ -99,6 +180,7 @@ def _timed(snapshots: Iterator[Snapshot], problem: Problem, seconds: float) -> I
         resumed = time.perf_counter()
 
 
+@lists_settings(_SETTINGS)
 def fit(
     X: Any,
     n_components: int = COMPONENTS.default,
@@ -108,11 +190,25 @@ def fit(
     init: Mixture | None = None,
     **options: Any,
 ) -> Run:
-    """Train a mixture on frames `X` of shape (T, L).
+    """Train a Gaussian mixture, and return the `Run`, whose `model` is the result.
 
-    `method` is a key of `training.settings.METHODS`, and `options` are the fields of its settings class.
-    `init` replaces the K-means start. A `seed` repeats a run on any number of threads; None draws one.
+    Parameters
+    ----------
+    X : array of shape (T, L)
+        The data: a row for each of T frames, and a column for each of L features.
+    n_components : int
+        M, the number of Gaussians.
+    method : "em", "hpso", "restarts" or "hpso+"
+        Expectation-maximisation, the paper's swarm, the best of many EM runs, or our stronger swarm.
+    seed : int or None
+        The same seed repeats a run on any number of cores. None draws a fresh one.
+    init : Mixture or None
+        A model to start from, in place of the K-means one.
+    **options
+        The method's settings, which are listed below.
 
+    Examples
+    --------
     >>> fit([[0.0], [0.2], [5.0], [5.2]], 2).model.weights
     array([0.5, 0.5])
     """

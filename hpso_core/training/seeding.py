@@ -1,10 +1,9 @@
-"""Where training starts: the K-means model. K-means is the pass with hard assignments."""
+"""Where training starts: the K-means model. K-means is EM with each frame wholly in one component."""
 
 import numpy as np
 
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.evaluate import evaluate
-from hpso_core.mixture.frames import Frames
+from hpso_core.mixture.engine import Frames, evaluate
 from hpso_core.training.steps import Floors, maximise
 
 MAX_LLOYD_STEPS = 100
@@ -12,8 +11,11 @@ STRAY_FRAMES, STRAY_SHARE = 4.5, 0.15  # a stray cluster has fewer frames, and l
 SETTLED = 1e-3  # K-means stops when its means move by this share of the variance within clusters
 
 
-def spread_means(x: np.ndarray, n_components: int, rng: np.random.Generator) -> np.ndarray:
-    """Greedy k-means++: frames (M, L) far from each other, each the best of a few weighted draws."""
+def k_means_plus_plus(x: np.ndarray, n_components: int, rng: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++: frames (M, L) far from each other, each the best of a few weighted draws.
+
+    scikit-learn's takes 2 to 8 times as long, and restarts call this once for every start.
+    """
     z = x - x.mean(axis=0, dtype=float)
     columns, norms = np.ascontiguousarray(z.T), (z * z).sum(axis=1)
     chosen, nearest = [], np.full(len(z), np.inf)
@@ -44,10 +46,10 @@ def lloyd(frames: Frames, means: np.ndarray, max_steps: int) -> Batch:
     settled = False
     for step in range(max_steps):
         # With equal weights and one variance, the likeliest component is the nearest.
-        balls = Batch.of(np.full((P, M), 1 / M), means, np.full(means.shape, within))
+        spherical = Batch.of(np.full((P, M), 1 / M), means, np.full(means.shape, within))
         last = settled or step == max_steps - 1
-        found = evaluate(balls, frames, moments=True, hard=True, exact=last)
-        clusters = maximise(balls, found.moments, no_floors)
+        found = evaluate(spherical, frames, statistics=True, hard=True, exact=last)
+        clusters = maximise(spherical, found.statistics, no_floors)
         if last:
             break
         within = max(float(pooled_variance(clusters).mean()), tiny)
@@ -66,7 +68,7 @@ def k_means(frames: Frames, n_components: int, rng: np.random.Generator) -> Batc
     """The K-means clusters, as a batch of one. A sample stands in for very many frames."""
     frames = frames.sample(max(20_000, 100 * n_components), rng)
     few = rng.permutation(len(frames))[: max(2000, 3 * n_components)]
-    clusters = lloyd(frames, spread_means(frames.values[few], n_components, rng)[None], MAX_LLOYD_STEPS)
+    clusters = lloyd(frames, k_means_plus_plus(frames.values[few], n_components, rng)[None], MAX_LLOYD_STEPS)
     # k-means++ is drawn to stray frames. A cluster of those would start as a spike that EM never widens,
     # so it moves to split a large cluster instead. If they are really far from the rest, it forms again.
     stray = clusters.weights < min(STRAY_FRAMES / len(frames), STRAY_SHARE / n_components)

@@ -29,7 +29,7 @@ class TrainerSettings(Settings):
     variance_floor: float | None = setting(
         None,
         "Variance floor",
-        "No variance falls below this. The default is 1/(30M).",
+        "No variance falls below this many of the floor's units. The default is 1/(30M).",
         kind=float,
         high=10**12,
     )

@@ -18,9 +18,23 @@ class Stage:
     fitness: np.ndarray | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Snapshot:
-    """A trainer's state. It never changes once `train` has yielded it, so it may be kept."""
+    """A trainer's state after one iteration. It never changes once `train` has yielded it, so it may be kept.
+
+    Attributes
+    ----------
+    model, log_likelihood
+        The best mixture so far, and its log-likelihood in nats per frame.
+    particles, fitness
+        Every model in play, as a `Batch`, and the log-likelihood of each. EM has only one.
+    particle_best, particle_best_fitness
+        The best that each particle has reached, which the paper calls p_i.
+    stages
+        The particles part-way through this iteration, such as after the move and after each EM step.
+    iteration, passes, seconds
+        The work so far. `seconds` leaves out any time for which the caller kept the trainer waiting.
+    """
 
     particles: Batch  # every model in play
     fitness: np.ndarray  # (P,) nats per frame
@@ -35,6 +49,12 @@ class Snapshot:
     iteration: int = 0
     passes: float = 0
     seconds: float = 0  # spent training, without the time that the caller kept the trainer waiting
+
+    def __repr__(self) -> str:
+        return (
+            f"<Snapshot: iteration {self.iteration}, {len(self.particles)} particles, "
+            f"best {self.log_likelihood:.4f} nats per frame after {self.passes:,.0f} passes>"
+        )
 
     @cached_property
     def model(self) -> Mixture:

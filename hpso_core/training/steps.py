@@ -1,33 +1,44 @@
-"""The M-step and the repair, for a whole batch at once. Lesson 2 derives them."""
+"""The steps that every trainer shares, each for a whole batch of models. Lesson 2 derives the M-step."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.compiling import compiled
+from hpso_core.mixture.engine import Statistics
 
 EMPTY = 1e-10  # a component that holds less of a frame than this has nothing to learn from
 
 
 class Floors(NamedTuple):
+    """The least that a weight or a variance may be. Without them a component could shrink to a spike."""
+
     weight: float  # C_min
     variance: np.ndarray  # (L,)
 
 
-def maximise(models: Batch, moments: np.ndarray, floors: Floors) -> Batch:
-    """Equations (5) to (7) from a pass's moments, then the repair."""
-    values = models.values.copy()
-    _maximise(values, np.ascontiguousarray(moments))
-    _repair(values, *floors)
-    return Batch(values)
+def maximise(models: Batch, statistics: Statistics, floors: Floors) -> Batch:
+    """The M-step of EM: equations (5) to (7), then the repair.
+
+    The statistics measure each frame from the component's old mean, which loses fewer digits.
+    """
+    counts, gaps, squared_gaps = statistics
+    weights = counts[..., 0] / counts.sum(axis=1)  # (5)
+    if counts.min() <= EMPTY:  # such a component keeps its mean and variance
+        empty = counts <= EMPTY
+        counts, gaps = np.where(empty, 1, counts), np.where(empty, 0, gaps)
+        squared_gaps = np.where(empty, models.variances, squared_gaps)
+    shifts = gaps / counts
+    means = models.means + shifts  # (6)
+    variances = squared_gaps / counts - shifts * shifts  # (7)
+    return repair(weights, means, variances, floors)
 
 
-def repair(models: Batch, floors: Floors) -> Batch:
-    """Raise weights and variances to their floors, then equation (10)."""
-    values = models.values.copy()
-    _repair(values, *floors)
-    return Batch(values)
+def repair(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, floors: Floors) -> Batch:
+    """Make valid models: raise weights and variances to their floors, and let the weights add up to 1."""
+    weights = np.maximum(weights, floors.weight)
+    weights /= weights.sum(axis=1, keepdims=True)  # (10)
+    return Batch.of(weights, means, np.maximum(variances, floors.variance))
 
 
 def keep_better(
@@ -37,54 +48,3 @@ def keep_better(
     improved = fitness > p_i_fitness  # never true of NaN
     values = np.where(improved[:, None, None], z.values, p_i.values)
     return Batch(values), np.where(improved, fitness, p_i_fitness)
-
-
-def coast(models: Batch, before: Batch, inertia: float, floors: Floors) -> Batch:
-    """Carry on past `models` by a share `inertia` of the step that led there from `before`."""
-    values = models.values.copy()
-    _coast(values, before.values, inertia)
-    _repair(values, *floors)
-    return Batch(values)
-
-
-@compiled(reorder=False)
-def _coast(z: np.ndarray, before: np.ndarray, inertia: float) -> None:
-    P, M, L = z.shape[0], z.shape[1], z.shape[2] // 2
-    for p in range(P):
-        for i in range(M):
-            for d in range(2 * L + 1):
-                step = inertia * (z[p, i, d] - before[p, i, d])
-                if 1 <= d <= L:
-                    z[p, i, d] += step
-                else:  # a weight or variance changes by a bounded factor, so it stays positive
-                    z[p, i, d] *= 1 + step / (z[p, i, d] if step > 0 else before[p, i, d] - step)
-
-
-@compiled(reorder=False)
-def _maximise(z: np.ndarray, moments: np.ndarray) -> None:
-    P, M, L = z.shape[0], z.shape[1], z.shape[2] // 2
-    for p in range(P):
-        T = 0.0
-        for i in range(M):
-            T += moments[p, i, 0]
-        for i in range(M):
-            count = moments[p, i, 0]
-            z[p, i, 0] = count / T  # (5)
-            for d in range(L if count > EMPTY else 0):
-                shift = moments[p, i, 1 + d] / count
-                z[p, i, 1 + d] += shift  # (6)
-                z[p, i, 1 + L + d] = moments[p, i, 1 + L + d] / count - shift * shift  # (7)
-
-
-@compiled(reorder=False)
-def _repair(z: np.ndarray, weight_floor: float, variance_floor: np.ndarray) -> None:
-    P, M, L = z.shape[0], z.shape[1], z.shape[2] // 2
-    for p in range(P):
-        total = 0.0
-        for i in range(M):
-            z[p, i, 0] = max(z[p, i, 0], weight_floor)
-            total += z[p, i, 0]
-            for d in range(L):
-                z[p, i, 1 + L + d] = max(z[p, i, 1 + L + d], variance_floor[d])
-        for i in range(M):
-            z[p, i, 0] /= total  # (10)

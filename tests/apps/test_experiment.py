@@ -2,8 +2,8 @@ import pytest
 
 from hpso_core import HPSOError, compare
 from hpso_core.apps.experiment import VIEWS, Experiment
-from hpso_core.apps.experiment_form import Form
-from hpso_core.apps.experiment_words import sentence, table_html
+from hpso_core.apps.experiment.form import Form
+from hpso_core.apps.experiment.words import sentence
 from hpso_core.apps.text import Status
 from hpso_core.experiments.settings import Comparison
 from hpso_core.experiments.stream import comparing
@@ -54,8 +54,8 @@ def test_a_bad_upload_is_called_by_its_name(name, content):
 def test_the_table_keeps_a_place_for_what_is_to_come():
     steps = comparing("japanese-vowels", settings=Comparison(components=(1, 2), seeds=1), jobs=1)
     results = next(step.results for step in steps if step.results)
-    html = table_html(results, results.errors.iloc[0].to_dict())
-    assert html.count("…") == 4 * 2 - 1 and f"<strong>{results.errors.error[0]:.1f}<" in html
+    html = results.table_html(results.errors.iloc[0].to_dict())
+    assert html.count("…") == 4 * 2 - 1 and f'"hpso-marked">{results.errors.error[0]:.1f}<' in html
 
 
 def test_the_sentence_sets_the_best_rival_against_the_baseline():
@@ -71,7 +71,7 @@ def test_every_view_answers_and_the_code_repeats_the_run():
     page = Experiment()
 
     def finish():
-        page.trainer.wait()
+        page.worker.wait()
         page.painter.wait()
         assert "hpso-error" not in page.status.value + page.note.value
 

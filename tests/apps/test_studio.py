@@ -4,11 +4,9 @@ import numpy as np
 import pytest
 
 from hpso_core import HPSOError, SpeakerID, extract_features, fit
-from hpso_core.apps import studio_edits as edits
-from hpso_core.apps import studio_roster
-from hpso_core.apps.studio import FIRST_VOICES, Studio
-from hpso_core.apps.studio_roster import Heard, Loaded, bundled_voice, seconds
-from hpso_core.plots.speakers import Hearing
+from hpso_core.apps.studio import FIRST_VOICES, Studio, edits
+from hpso_core.apps.studio.roster import Loaded, Recorded, bundled_voice, seconds
+from hpso_core.speakers.clip import ClipResult
 from hpso_core.speech.audio import Audio
 from tests.sounds import encode, zip_bytes
 from tests.talkers import speech, with_treble
@@ -18,11 +16,11 @@ EM = {"method": "em", "n_components": 8, "seed": 0}
 
 @pytest.fixture(scope="module")
 def pair():
-    return Heard({name: (speech(name, "train", 20),) for name in ("French", "Italian man")})
+    return Recorded({name: (speech(name, "train", 20),) for name in ("French", "Italian man")})
 
 
 def hear(roster, clip, options=EM):
-    return Hearing.of(roster.system(options, clip), clip)
+    return ClipResult.of(roster.system(options, clip), clip)
 
 
 @pytest.mark.parametrize("method", ["committee", "em", "hpso"])
@@ -49,17 +47,17 @@ def test_that_treble_would_decide_if_the_band_were_not_shared():
 
 
 def test_microphone_voices_are_heard_in_the_band_that_the_clip_has():
-    roster = Heard({})
+    roster = Recorded({})
     for name in ("French", "Russian"):
         roster, _ = edits.record(roster, name, with_treble(speech(name, "train", 15)))
     clip = speech("Russian")
     for audio, rate in [(with_treble(clip), 16_000), (clip, 8000), (clip.resampled(44_100), 8000)]:
-        heard = hear(roster, audio)
-        assert (heard.closest, heard.reader.rate) == ("Russian", rate)
+        result = hear(roster, audio)
+        assert (result.closest, result.analysis.rate) == ("Russian", rate)
 
 
 def test_the_opening_voices_step_aside_for_two_from_the_room_and_can_come_back():
-    roster = Heard({name: bundled_voice(name) for name in FIRST_VOICES}, frozenset(FIRST_VOICES))
+    roster = Recorded({name: bundled_voice(name) for name in FIRST_VOICES}, frozenset(FIRST_VOICES))
     roster, _ = edits.rename(roster, "English", "Kept")
     roster, _ = edits.add_bundled(roster, "Russian")
     assert len(roster.names) == 5
@@ -115,14 +113,14 @@ def test_the_limits_are_told(pair, monkeypatch):
     assert seconds(full.sounds["Ana"]) == 300 and "first 5 minutes" in said
     with pytest.raises(HPSOError, match="limit of 5 minutes"):
         edits.record(full, "Ana", long)
-    monkeypatch.setattr(studio_roster, "MAX_VOICES", 2)
+    monkeypatch.setattr("hpso_core.apps.studio.roster.MAX_VOICES", 2)
     with pytest.raises(HPSOError, match="holds 2 voices"):
         edits.add_bundled(pair, "Russian")
 
 
 def test_loaded_voices_can_be_edited_and_each_earlier_roster_stays_whole(pair):
     clip = speech("French")
-    loaded, _ = edits.load(Heard({}), [("v.npz", pair.system(EM, clip).to_bytes())])
+    loaded, _ = edits.load(Recorded({}), [("v.npz", pair.system(EM, clip).to_bytes())])
     assert hear(loaded, clip).scores.equals(hear(pair, clip).scores)
     more, _ = edits.record(loaded, "", with_treble(speech("Russian", "train", 20)))
     renamed, _ = edits.rename(more, "Voice 1", "=1+1")
@@ -131,7 +129,7 @@ def test_loaded_voices_can_be_edited_and_each_earlier_roster_stays_whole(pair):
     assert [loaded.names, more.names[2], fewer.names] == [pair.names, "Voice 1", ["Italian man", "=1+1"]]
     with pytest.raises(HPSOError, match="already enrolled"):
         edits.record(loaded, "French", clip)
-    assert isinstance(edits.remove(edits.remove(loaded, "French")[0], "Italian man")[0], Heard)
+    assert isinstance(edits.remove(edits.remove(loaded, "French")[0], "Italian man")[0], Recorded)
 
 
 def test_a_file_of_features_is_refused(pair):
@@ -155,7 +153,7 @@ def test_no_quick_edit_is_dropped_and_the_code_repeats_the_answer(tmp_path, monk
     (tmp_path / "clip.wav").write_bytes(studio.clip.audio.wav_bytes())
     *lines, last = studio.code.text.splitlines()
     exec("\n".join([*lines, f"answer = {last}"]), found := {})
-    assert found["answer"].score[0] == pytest.approx(studio.heard.scores.max(), abs=1e-4)
+    assert found["answer"].score[0] == pytest.approx(studio.result.scores.max(), abs=1e-4)
 
     studio.edit(edits.load, [("v.npz", studio.system().to_bytes())])
     studio.worker.wait()

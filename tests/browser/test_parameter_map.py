@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from hpso_core.experiments.parameter_map import AXES
+from hpso_core.experiments.parameter_map import ParameterMap
 from hpso_core.experiments.presets import preset
-from hpso_core.plots.parameter_map import MapPlot
+from hpso_core.plots.parameter_map import plot_map
 from tests.browser.driver import control, download, picture, press, set_control, settle, status
 from tests.browser.figures import click_at, run_code
 
@@ -28,7 +28,7 @@ def test_fill_stop_choose_a_cell_and_repeat_in_python(visit):
     expect(control(page, "Inertia")).to_be_hidden()
     expect(status(page)).to_contain_text("At the paper's values")
     before = picture(page)
-    click_at(page, MapPlot(preset("nested").X, "xy", AXES["perturbation"], AXES["w"]).map, (1, 5))
+    click_at(page, plot_map(ParameterMap(preset("nested").X, 4, "perturbation", "w")).map, (1, 5))
     expect(page.locator(code)).to_contain_text(
         "mean_spread=0.01, weight_spread=0.01, variance_spread=0.015, w=0.9"
     )

@@ -6,9 +6,10 @@ from playwright.sync_api import expect
 
 from hpso_core import fit
 from hpso_core.experiments.presets import preset
+from hpso_core.experiments.replay import Replay
 from hpso_core.experiments.settings import CONVERGED
-from hpso_core.plots.swarm_challenge import ChallengePlot
-from hpso_core.plots.swarm_landscape import LandscapePlot
+from hpso_core.plots.landscape import plot_landscape
+from hpso_core.plots.swarm import plot_challenge
 from tests.browser.driver import control, download, picture, press, set_control, settle, status
 from tests.browser.figures import click_at, run_code
 
@@ -80,18 +81,19 @@ def test_beat_the_swarm_and_climb_the_landscape(visit):
     set_control(page, "Data", "Crowded clusters")
     press(page, "Beat the swarm")
     says(page, "place 8 starting means")
-    panel = ChallengePlot(points.X, points.axis_labels, "hpso").left
+    panel = plot_challenge(Replay(points.X, 8).run(), [], None, []).left
     for mean in points.truth.means:
         click_at(page, panel, mean)
     says(page, "You win")
     found = run_code(page)
-    says(page, f"{found['yours'].log_likelihood - found['replay'].record[-1]:.3f} nats per frame above HPSO")
+    lead = found["yours"].log_likelihood - found["replay"].records[-1].log_likelihood
+    says(page, f"{lead:.3f} nats per frame above HPSO")
     press(page, "Undo")
     says(page, "placed 7 of 8")
 
     press(page, "The landscape")
     says(page, "above converged EM")
-    click_at(page, LandscapePlot().left, (3, -2.5))  # the summit
+    click_at(page, plot_landscape(Replay(points.X[:, :1], 2).run()).left, (3, -2.5))  # the summit
     says(page, "Setting out")
     set_control(page, "Time", 212)
     says(page, "HPSO ends level with converged EM")

@@ -3,7 +3,7 @@ from math import inf
 import numpy as np
 import pytest
 
-from hpso_core.experiments.clips import cut_clips, first_seconds
+from hpso_core.experiments.comparison.clips import cut_clips, first_seconds
 from hpso_core.speech.audio import Audio
 from tests.sounds import hum
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hpso_core import HPSOError, fit
-from hpso_core.experiments.entries import list_entries
+from hpso_core.experiments.comparison.entries import list_entries
 from hpso_core.experiments.settings import LABELS, Comparison
 from hpso_core.speakers.settings import SYSTEMS
 

@@ -4,7 +4,16 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 from hpso_core import fit
-from hpso_core.experiments.landscape import CLUSTERS, FLOOR, density, height, landscape, points
+from hpso_core.experiments.landscape import (
+    CLUSTERS,
+    FLOOR,
+    LIMIT,
+    density,
+    height,
+    landscape,
+    points,
+    swarm_trajectories,
+)
 from hpso_core.experiments.settings import CONVERGED
 
 
@@ -34,3 +43,11 @@ def test_density_is_the_weighted_sum_of_gaussians():
     x = np.linspace(-6, 6, 50)
     parts = norm.pdf(x[:, None], CLUSTERS.means[:, 0], np.sqrt(CLUSTERS.variances[:, 0]))
     np.testing.assert_allclose(density(CLUSTERS.batch, x)[0], parts @ CLUSTERS.weights, rtol=1e-4)
+
+
+def test_each_swarm_remembers_the_best_place_that_it_visited_itself():
+    for trajectory in swarm_trajectories(3, seed=1, w=1.1, c1=2, c2=2, population=4, max_iter=8):
+        heights = height(trajectory.positions).reshape(9, 4)
+        np.testing.assert_allclose(trajectory.record, np.maximum.accumulate(heights.max(axis=1)), rtol=1e-5)
+        np.testing.assert_allclose(height(trajectory.best), trajectory.record, rtol=1e-5)
+        assert np.abs(trajectory.positions).max() <= LIMIT

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from hpso_core import HPSOError, Mixture, fit
@@ -13,7 +14,9 @@ X = preset("nested").X
 def test_a_replay_is_the_run_that_fit_makes(options):
     shared = {"seed": 3, "variance_floor": 0.2}
     replay, run = Replay(X, 4, **shared, **options).run(), fit(X, 4, **shared, **options)
-    assert (replay.record, replay.passes) == (run.history.log_likelihood.tolist(), run.passes)
+    assert pd.DataFrame(replay.records)[["passes", "log_likelihood"]].equals(
+        run.history[["passes", "log_likelihood"]]
+    )
     assert replay.baseline == fit(X, 4, method="em", **shared, **CONVERGED).log_likelihood
     np.testing.assert_array_equal(replay.em[0].particles.values[0], replay.shots[0].particles.values[0])
     for shot in replay.shots[3::5]:

@@ -10,8 +10,8 @@ def test_one_seed_gives_students_paired_test():
     (mean, low, high), p = paired_test(gaps)
     expected = stats.ttest_1samp(gaps[0], 0)
     assert mean == pytest.approx(gaps.mean())
-    assert p == pytest.approx(expected.pvalue, rel=0.15)
-    assert high - low == pytest.approx(np.diff(expected.confidence_interval())[0], rel=0.03)
+    assert p == pytest.approx(expected.pvalue)
+    assert high - low == pytest.approx(np.diff(expected.confidence_interval())[0])
 
 
 def test_many_alike_speakers_give_the_exact_binomial_interval():

@@ -6,8 +6,9 @@ import pytest
 import soxr
 from sklearn.metrics import confusion_matrix, roc_curve
 
-from hpso_core import HPSOError, SpeakerID, compare, fit
-from hpso_core.experiments import workers
+from hpso_core import HPSOError, SpeakerID, fit
+from hpso_core.experiments.compare import compare
+from hpso_core.experiments.comparison import workers
 from hpso_core.experiments.settings import Comparison
 from hpso_core.experiments.stream import comparing
 from tests.corpora import PITCHES, feature_corpus, sound_files
@@ -73,7 +74,7 @@ def test_the_stream_fills_in_stops_when_asked_and_writes_nothing(tmp_path, monke
         first = next(step for step in steps if step.results)
         assert next(steps).results is first.results
     assert (first.done, first.total, first.results.about["complete"]) == (4, 16, False)
-    assert list(first.results.table().index) == ["EM"]
+    assert (first.results.table() == "…").all(axis=1).to_dict() == {"EM": False, "HPSO": True}
     assert compare(TRAIN, TEST, **QUICK).about["complete"]
     assert not list(tmp_path.iterdir())
 

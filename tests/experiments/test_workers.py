@@ -10,9 +10,11 @@ import time
 import pandas as pd
 import pytest
 
-from hpso_core import HPSOError, compare
-from hpso_core.comparison import FITS
-from hpso_core.experiments import stream, tasks, workers
+from hpso_core import HPSOError
+from hpso_core.experiments import stream
+from hpso_core.experiments.compare import compare
+from hpso_core.experiments.comparison import tasks, workers
+from hpso_core.experiments.folder import FITS
 from tests.corpora import feature_corpus, sound_files
 from tests.sounds import write_files
 

@@ -39,7 +39,8 @@ def test_scores_and_criteria_match_scikit_learn():
     assert model.score(X) == pytest.approx(peer.score(X), abs=1e-6)
     assert model.aic(X) == pytest.approx(peer.aic(X), rel=1e-6)
     assert model.bic(X) == pytest.approx(peer.bic(X), rel=1e-6)
-    np.testing.assert_allclose(model.density(X), np.exp(peer.score_samples(X)), rtol=1e-4)
+    np.testing.assert_allclose(model.density(X), np.exp(peer.score_samples(X)), rtol=1e-9)
+    np.testing.assert_allclose(model.log_density(X), np.log(model.density(X)), atol=1e-4)
 
 
 def test_samples_follow_the_model():

@@ -1,7 +1,7 @@
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hpso_core.mixture.threads import limit_threads, thread_map
+from hpso_core.mixture.engine.threads import limit_threads, thread_map
 
 
 def blas_threads():

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 
 from hpso_core.files import shipped
+from hpso_core.mixture.engine.compiling import COMPILING
 from scripts.refresh_notebooks import KEPT, execute, notebook_paths
 from tests.notebooks.conventions import SOLUTION, unchecked_numbers, with_assertions
 
@@ -39,7 +40,8 @@ def is_live(cell):
 def test_it_runs_with_its_solutions_and_its_claims_hold(notebook):
     notebook.cells = list(with_assertions(notebook.cells))
     execute(notebook)
-    assert [output.text for output in outputs(notebook) if output.get("name") == "stderr"] == []
+    said = [output.text for output in outputs(notebook) if output.get("name") == "stderr"]
+    assert set("".join(said).splitlines()) <= {COMPILING}
 
 
 @every_notebook
@@ -54,6 +56,12 @@ def test_it_is_saved_with_fresh_and_plain_outputs(notebook):
         assert set(data) <= set(KEPT)
         text = output.get("text", "") + "".join(data[kind] for kind in data if kind.startswith("text/"))
         assert not re.search(r"data:audio| at 0x|(?<![\w.:/<])/\w+/\w+|\b[A-Z]:\\", text), text
+
+
+@every_notebook
+def test_it_imports_from_few_of_the_packages_modules(notebook):
+    code = "\n".join(cell.source for cell in notebook.cells)
+    assert 1 <= len(set(re.findall(r"^(?:from|import) (hpso_core\S*)", code, re.MULTILINE))) <= 5
 
 
 def test_the_notebooks_are_small():

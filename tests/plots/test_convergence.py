@@ -2,8 +2,7 @@ import pytest
 
 from hpso_core.experiments.race import Race, voice_frames
 from hpso_core.plots.convergence import plot_race
-from hpso_core.plots.gains import AGAINST
-from hpso_core.plots.style import COLOURS
+from hpso_core.plots.style import AGAINST, COLOURS
 
 
 @pytest.mark.parametrize("against", AGAINST)

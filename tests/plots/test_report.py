@@ -11,13 +11,13 @@ from typer.testing import CliRunner
 
 from hpso_core import HPSOError, compare
 from hpso_core.cli import app
-from hpso_core.comparison import FITS, OUTPUTS
 from hpso_core.experiments import wording
+from hpso_core.experiments.folder import FITS, OUTPUTS
 from hpso_core.experiments.results import Results
 from hpso_core.experiments.settings import Comparison
 from hpso_core.experiments.stream import comparing
-from hpso_core.plots.comparison import confusion_figure, det_figure, error_figure
-from hpso_core.plots.comparison_training import convergence_figure, sweep_figure
+from hpso_core.plots.comparison import plot_confusion, plot_det, plot_errors
+from hpso_core.plots.comparison_training import convergence_figure, plot_sweep
 from hpso_core.plots.report import report_files
 from tests.corpora import feature_corpus
 
@@ -46,7 +46,7 @@ def test_the_page_stands_alone_and_names_stay_text(run):
     results, folder = run
     page = (folder / "report.html").read_text("utf-8")
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert all(cell in page for cell in results.table().to_numpy().ravel())
+    assert all(cell in re.sub("</?strong>", "", page) for cell in results.table().to_numpy().ravel())
     assert "<script>" not in page
     assert "&lt;script&gt;" in page
     speakers = pd.read_csv(folder / "fits.csv", dtype=str, keep_default_na=False).speaker
@@ -63,21 +63,17 @@ def test_latex_rows_are_escaped_and_as_wide_as_the_table(run):
 
 def test_figures_draw_the_tables_numbers(run):
     results = run[0]
-    marks = [
-        line.get_xdata()[0] for line in error_figure(results).axes[0].lines if len(line.get_xdata()) == 1
-    ]
+    marks = [line.get_xdata()[0] for line in plot_errors(results).axes[0].lines if len(line.get_xdata()) == 1]
     assert marks == results.errors.error.tolist()
     small = results.errors[results.errors.components == 2]
-    assert (
-        sweep_figure(results, components=2).axes[2].lines[1].get_ydata().tolist() == small.error.tolist()[1:]
-    )
-    shares = confusion_figure(results, components=2).axes[0].images[0].get_array()
+    assert plot_sweep(results, components=2).axes[2].lines[1].get_ydata().tolist() == small.error.tolist()[1:]
+    shares = plot_confusion(results, components=2).axes[0].images[0].get_array()
     assert 100 - np.diag(shares).mean() == pytest.approx(small.error.iloc[0])
     ends = [line.get_ydata()[-1] for line in convergence_figure(results, components=2).axes[1].lines[1:]]
     likelihoods = results.training[results.training.components == 2].train_likelihood
     assert ends == pytest.approx((likelihoods - likelihoods.iloc[0]).tolist())
     with pytest.raises(HPSOError, match=r"no components of 5.*\[2, 3\]"):
-        det_figure(results, components=5)
+        plot_det(results, components=5)
 
 
 def test_a_stopped_run_has_a_report_that_says_so():

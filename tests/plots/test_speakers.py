@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from hpso_core import FrontEnd, SpeakerID
-from hpso_core.plots.speakers import MOST_SHOWN, ClipPlot, Hearing, draw_evidence, draw_ranking
+from hpso_core.plots.speakers import MOST_SHOWN, add_evidence, add_ranking, plot_clip
 from hpso_core.plots.speech import plot_speech
 from hpso_core.plots.style import new_figure
+from hpso_core.speakers.clip import ClipResult
 from hpso_core.speech.audio import Audio
 from tests.talkers import speech
 
@@ -20,30 +21,31 @@ def system(request):
 @pytest.mark.parametrize("voice", ["French", "Italian man", "Italian woman"])
 def test_a_hearing_agrees_with_identify(system, voice):
     clip = speech(voice)
-    heard, answer = Hearing.of(system, clip, list(NAMES)), system.identify(clip).iloc[0]
-    assert (heard.closest, heard.known) == (answer.speaker, answer.known)
-    assert heard.scores.max() == pytest.approx(answer.score, abs=1e-4)
-    assert list(heard.scores.index) == list(heard.evidence.columns) == list(NAMES)
+    result, answer = ClipResult.of(system, clip, list(NAMES)), system.identify(clip).iloc[0]
+    assert (result.closest, result.known) == (answer.speaker, answer.known)
+    assert result.scores.max() == pytest.approx(answer.score, abs=1e-4)
+    assert list(result.scores.index) == list(result.evidence.columns) == list(NAMES)
 
 
 def test_names_stay_text_and_the_closest_is_on_top(system):
-    figure = ClipPlot().show(Hearing.of(system, speech("English")))
+    figure = plot_clip(ClipResult.of(system, speech("English")))
     figure.canvas.draw()
     assert figure.axes[2].texts[0].get_text() == "$x_$"
 
 
 def test_a_reused_figure_keeps_nothing_of_the_last_clip(system):
-    plot, heard = ClipPlot(), Hearing.of(system, speech("French"))
-    plot.show(Hearing.of(system, speech("Russian", seconds=9))).canvas.draw()
-    plot.show_sound(heard.analysis, 8000, heard.reader.front_end).canvas.draw()
-    assert plot.show(heard)._repr_png_() == ClipPlot().show(heard)._repr_png_()
+    figure = plot_clip(ClipResult.of(system, speech("Russian", seconds=9)))
+    figure.canvas.draw()
+    result = ClipResult.of(system, speech("French"))
+    plot_clip(result.analysis, reuse=figure).canvas.draw()
+    assert plot_clip(result, reuse=figure)._repr_png_() == plot_clip(result)._repr_png_()
 
 
 def test_only_the_best_of_many_speakers_are_drawn():
     left, right = new_figure().subplots(1, 2)
     scores = pd.Series(np.arange(50.0), [f"s{number}" for number in range(50)])
-    draw_ranking(left, scores)
-    draw_evidence(right, pd.DataFrame([scores, 2 * scores], index=[1.0, 2.0]))
+    add_ranking(left, scores)
+    add_evidence(right, pd.DataFrame([scores, 2 * scores], index=[1.0, 2.0]))
     assert [text.get_text() for text in left.texts] == [f"s{49 - place}" for place in range(MOST_SHOWN)]
     assert list(right.lines[0].get_ydata()) == [24.5, 49]
 

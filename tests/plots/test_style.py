@@ -3,7 +3,8 @@ import io
 import matplotlib as mpl
 import pytest
 
-from hpso_core.plots.style import COLOURS, LABELS, new_figure
+from hpso_core.experiments.settings import LABELS
+from hpso_core.plots.style import COLOURS, new_figure
 from hpso_core.training.settings import METHODS
 
 

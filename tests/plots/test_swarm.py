@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from hpso_core import Mixture
-from hpso_core.apps.swarm_words import stage_sentence
+from hpso_core.apps.swarm.words import stage_sentence
 from hpso_core.experiments import landscape
 from hpso_core.experiments.presets import preset
 from hpso_core.experiments.replay import Replay
+from hpso_core.plots.landscape import plot_landscape
 from hpso_core.plots.mixtures import plot_mixtures
-from hpso_core.plots.swarm import STAGES, SwarmPlot, positions
-from hpso_core.plots.swarm_landscape import plot_landscape
+from hpso_core.plots.swarm import STAGES, plot_swarm, positions
 
 X = preset("nested").X
 
@@ -27,17 +27,17 @@ def test_an_ellipse_reaches_two_deviations_each_way():
 )
 def test_every_stage_has_a_picture_and_a_sentence(options):
     replay = Replay(X, 4, **options).run()
-    plot = SwarmPlot(X, ("x", "y"), replay.method)
+    figure = plot_swarm(replay, 0)
     frames = list(positions(replay))
     assert frames == sorted(frames)
     assert set(range(1, len(replay.shots))) <= set(frames)
     for position in frames[::7]:
-        plot.show(replay, position)
+        plot_swarm(replay, position, reuse=figure)
     assert {shot.stage for shot in replay.shots} == STAGES[replay.method].keys()
     assert len({stage_sentence(replay, index) for index in range(len(replay.shots))}) >= 5
-    plot.show(replay, frames[-1])
-    shown = [float(score.get_text().replace("−", "-")) for score in plot.scores]
-    assert shown == pytest.approx([replay.baseline, replay.record[-1]], abs=5e-4)
+    plot_swarm(replay, frames[-1], reuse=figure)
+    shown = [float(score.get_text().replace("−", "-")) for score in figure.scores]
+    assert shown == pytest.approx([replay.baseline, replay.records[-1].log_likelihood], abs=5e-4)
 
 
 def test_the_landscape_puts_each_particle_at_its_two_means():

@@ -76,7 +76,7 @@ def test_enrolment_names_bad_recordings_and_goes_on(training):
     with pytest.warns(UserWarning, match="Skipped 2"):
         system = SpeakerID("ubm").enrol(corpus)
     assert system.speakers == ["a", "b"]
-    assert "enrolling needs" in system.skipped["c, recording 1"]
+    assert "enrolling needs" in system.skipped["c"]
 
 
 def wideband(recordings):

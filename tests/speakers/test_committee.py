@@ -3,9 +3,9 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from hpso_core.speakers.committee import Committee
+from hpso_core.speakers.calibration import Trials, eer_threshold, error_rates
 from hpso_core.speakers.settings import CommitteeSettings
-from hpso_core.speakers.trials import Trials, balance, error_rates
+from hpso_core.speakers.ubm.committee import Committee
 from tests import reference
 
 SHEAR = np.array([[1, 0.8, 0], [0, 0.6, 0.5], [0, 0, 1]])
@@ -54,9 +54,9 @@ def test_whitening_measures_variation_within_a_speaker():
 def test_the_threshold_equalises_errors_or_halves_the_gap():
     rng = np.random.default_rng(0)
     true, false = rng.normal(2, 1, 9000), rng.normal(0, 1, 9000)
-    assert balance(true, false) == pytest.approx(1, abs=0.03)
+    assert eer_threshold(true, false) == pytest.approx(1, abs=0.03)
     assert error_rates(1, true, false) == pytest.approx((0.159, 0.159), abs=0.01)
-    assert balance(rng.uniform(9, 10, 500), rng.uniform(0, 1, 500)) == pytest.approx(5, abs=0.05)
+    assert eer_threshold(rng.uniform(9, 10, 500), rng.uniform(0, 1, 500)) == pytest.approx(5, abs=0.05)
 
 
 def test_only_a_speaker_with_a_near_stranger_gets_a_margin():

@@ -4,7 +4,7 @@ import pytest
 from sklearn.mixture import GaussianMixture
 
 from hpso_core import HPSOError, SpeakerID, extract_features
-from hpso_core.mixture.threads import limit_threads
+from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.speakers.metrics import eer
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.bundled import japanese_vowels, other_language
@@ -17,7 +17,7 @@ def truth(corpus):
 
 def test_the_papers_system_is_equation_3(enrolled, testing):
     system, recordings = enrolled("hpso"), testing.recordings[::9]
-    frames = [system.voices.reader.frames(recording) for recording in recordings]
+    frames = [system.features(recording) for recording in recordings]
     expected = [[reference.log_density(x, model).mean() for model in system.models.values()] for x in frames]
     np.testing.assert_allclose(system.scores(recordings), expected, atol=1e-4)
     answers = system.identify(recordings)
@@ -137,7 +137,7 @@ def test_a_seed_repeats_on_any_number_of_threads(training, testing):
 def test_evidence_adds_up_to_the_score(enrolled, testing, method):
     system, audio = enrolled(method), testing.recordings[0].load()
     long = Audio(np.tile(audio.signal, 40), audio.rate)
-    frames = len(system.voices.reader.analyse(long).frames)
+    frames = len(system.voices.extractor.analyse(long).frames)
     np.testing.assert_allclose(
         system.evidence(long).iloc[-1] / frames, system.scores(long).iloc[0], atol=1e-3
     )

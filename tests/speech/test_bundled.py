@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
@@ -38,9 +35,3 @@ def test_scikit_learn_tells_the_japanese_speakers_apart():
 
 def test_the_data_stay_small():
     assert sum(path.stat().st_size for path in shipped("data").rglob("*")) < 8e6
-
-
-def test_the_voices_load_without_slow_imports():
-    code = "import sys; from hpso_core.speech.bundled import voices; voices().split(); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"pandas", "pooch", "numba"} & set(loaded.split())

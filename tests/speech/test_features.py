@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 
 from hpso_core import FrontEnd, HPSOError, extract_features
+from hpso_core.apps.studio.roster import STEADY_NOISE
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.bundled import voices
-from hpso_core.speech.features import analyse, mel_filters
+from hpso_core.speech.features import analyse, feature_variance, mel_edges, mel_filters
 
 
 @pytest.fixture(scope="module")
@@ -14,11 +15,19 @@ def speech():
 
 
 @pytest.mark.parametrize(("rate", "n_fft", "low", "high"), [(8000, 256, 0, None), (44100, 2048, 1200, 9000)])
-def test_mel_filters_are_librosas(rate, n_fft, low, high):
-    ours = mel_filters(rate, n_fft, FrontEnd(n_mels=40, low_hz=low, high_hz=high))
-    np.testing.assert_allclose(
-        ours.T, librosa.filters.mel(sr=rate, n_fft=n_fft, n_mels=40, fmin=low, fmax=high), 1e-5, 1e-9
-    )
+def test_each_mel_filter_has_unit_area_and_peaks_at_its_own_edge(rate, n_fft, low, high):
+    front_end = FrontEnd(low_hz=low, high_hz=high)
+    filters, edges, step = mel_filters(rate, n_fft, front_end), mel_edges(rate, front_end), rate / n_fft
+    assert edges[[0, -1]] == pytest.approx([low, high or rate / 2])
+    np.testing.assert_allclose(filters.argmax(axis=0) * step, edges[1:-1], atol=step)
+    np.testing.assert_allclose(filters.sum(axis=0) * step, 1, atol=0.05)
+
+
+def test_speech_varies_more_than_any_steady_sound_even_in_noise(speech):
+    noise = np.random.default_rng(0).normal(0, speech.signal.std(), len(speech.signal))
+    steady = [noise, noise.cumsum(), noise / 100 + np.sin(np.arange(len(noise)) / 20)]
+    variances = [feature_variance(extract_features(x, 8000)) for x in (*steady, speech.signal + noise)]
+    assert max(variances[:-1]) < STEADY_NOISE < variances[-1]
 
 
 @pytest.mark.parametrize(("rate", "n_fft"), [(8000, 256), (16000, 512)])

@@ -98,17 +98,50 @@ def test_a_wild_swarm_stays_valid():
         assert (particles.variances >= floors.variance).all() and (particles.weights > 0).all()
 
 
-@pytest.mark.parametrize(
-    "option",
-    [
-        {"draws": "particle"},
-        {"first_velocity": 0.5},
-        {"max_velocity": 0.01},
-        {"margin": 1},
-        {"seeding": "random"},
-    ],
-)
-def test_each_open_choice_changes_the_first_move(option):
+def first_move(**options):
+    """The first swarm, how far each number then moves, and the best particle. The box is very wide."""
     X = reference.clusters(0) + 5
-    moved = [list(train(X, 4, max_iter=1, **given))[1].stages[0].particles.values for given in ({}, option)]
-    assert not np.allclose(*moved)
+    start, after = train(X, 4, max_iter=1, **{"population": 200, "margin": 10} | options)
+    z, moved = start.particles, after.stages[0].particles
+    return z.means, moved.means - z.means, start.best.means, np.ptp(X, axis=0) * 21
+
+
+@pytest.mark.parametrize("draws", ["dimension", "particle"])
+def test_the_pull_is_uniform_and_drawn_as_often_as_asked(draws):
+    z, step, p_g, _ = first_move(draws=draws, c2=1)
+    others = (z != p_g).all(axis=(1, 2))  # at first p_i is z, so only the swarm's best pulls
+    r2 = (step[others] / (p_g - z[others])).reshape(others.sum(), -1)
+    assert kstest(r2[:, 0], "uniform").pvalue > 0.01
+    assert np.allclose(r2, r2[:, :1]) == (draws == "particle")
+    if draws == "dimension":
+        assert abs(np.corrcoef(r2[:, :2].T)[0, 1]) < 0.2
+
+
+def test_first_velocities_are_uniform_within_their_share_of_the_speed_limit():
+    _, step, _, width = first_move(first_velocity=0.1, max_velocity=0.5, w=1, c2=0)
+    assert kstest((step / (0.05 * width)).ravel(), "uniform", (-1, 2)).pvalue > 0.01
+
+
+def test_the_speed_limit_cuts_only_the_faster_moves():
+    _, free, _, width = first_move()
+    _, limited, _, _ = first_move(max_velocity=0.001)
+    assert 0.1 < np.mean(np.abs(free) > width / 1000) < 0.9
+    np.testing.assert_allclose(limited, free.clip(-width / 1000, width / 1000), atol=1e-12)
+
+
+@pytest.mark.parametrize("margin", [0, 0.5])
+def test_means_reach_the_edges_of_the_data_widened_by_the_margin(margin):
+    X = reference.clusters(0) + 50
+    means, extra = (
+        next(train(X, 4, population=200, margin=margin)).particles.means,
+        margin * np.ptp(X, axis=0),
+    )
+    np.testing.assert_allclose(means.min(axis=(0, 1)), X.min(axis=0) - extra)
+    np.testing.assert_allclose(means.max(axis=(0, 1)), X.max(axis=0) + extra)
+
+
+def test_a_random_start_has_equal_weights_and_its_means_on_different_frames():
+    X = reference.clusters(0)
+    start = next(train(X, 4, seeding="random")).stages[0].particles
+    assert (X[:, None] == start.means[0]).all(axis=2).any(axis=1).sum() == 4
+    np.testing.assert_allclose(start.weights, 0.25)

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import entropy
 
 from hpso_core.mixture.batch import Batch
-from hpso_core.training.moves import borrow, merge, split
+from hpso_core.training.beyond.moves import borrow, merge, split
 
 
 def models(seed, P=3, M=12, L=4):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hpso_core import HPSOError, Mixture, fit
-from hpso_core.mixture.threads import limit_threads
+from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.training.settings import METHODS
 from tests import reference
 

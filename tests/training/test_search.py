@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from hpso_core import Mixture, fit, train
-from hpso_core.training import problem, restarts
+from hpso_core.training.beyond import momentum, restarts
+from hpso_core.training.problem import Problem
 from hpso_core.training.settings import METHODS
 from tests import reference
 
@@ -42,16 +43,16 @@ def test_one_gaussian_is_solved_at_once(method):
 def test_every_density_and_distance_is_charged(method, monkeypatch):
     work = []
 
-    def evaluate(models, frames, real=problem.evaluate, **wanted):
+    def evaluate(models, frames, real=momentum.evaluate, **wanted):
         work.append(models.weights.size * len(frames))
         return real(models, frames, **wanted)
 
-    def spread_means(x, M, rng, real=restarts.spread_means):
+    def k_means_plus_plus(x, M, rng, real=restarts.k_means_plus_plus):
         work.append(restarts.greedy_trials(M) * M * len(x))
         return real(x, M, rng)
 
-    monkeypatch.setattr(problem, "evaluate", evaluate)
-    monkeypatch.setattr(restarts, "spread_means", spread_means)
+    monkeypatch.setattr(momentum, "evaluate", evaluate)
+    monkeypatch.setattr(restarts, "k_means_plus_plus", k_means_plus_plus)
     assert fit(X, 8, method=method, max_passes=400).passes == pytest.approx(sum(work) / (8 * len(X)))
 
 
@@ -71,10 +72,57 @@ def test_kept_snapshots_stay_true(method):
 
 
 @pytest.mark.parametrize(("method", "switch"), SWITCHES)
-def test_each_switch_changes_the_run_and_keeps_the_budget(method, switch):
-    on, off = (fit(X, 8, method=method, max_passes=600, **{switch: value}) for value in (True, False))
-    assert on.history.mean_fitness.tolist() != off.history.mean_fitness.tolist()
-    assert off.passes <= 600
+def test_the_budget_is_kept_without_any_one_switch(method, switch):
+    assert 500 < fit(X, 8, method=method, max_passes=600, **{switch: False}).passes <= 600
+
+
+@pytest.mark.parametrize("move", ["split_merge", "crossover"])
+def test_new_components_are_halves_of_a_particles_own_or_copies_of_anothers(move):
+    other = {"split_merge": "crossover", "crossover": "split_merge"}[move]
+    before, after, *_ = train(X, 8, method="hpso+", racing=False, max_passes=600, **{other: False})
+    p_i, grown = before.particle_best, after.stages[0].particles
+    copied = (grown.means[:, 8:, None, None] == p_i.means).all(axis=-1).any(axis=-1)  # particle, new, donor
+    if move == "crossover":
+        assert copied.any(axis=2).all() and not copied.diagonal(axis1=0, axis2=2).any()
+    else:
+        assert not copied.any()
+        assert (2 * grown.weights[:, 8:, None] == p_i.weights[:, None]).any(axis=2).all()
+
+
+@pytest.mark.parametrize(("wide_start", "components"), [(True, 16), (False, 8)])
+@pytest.mark.parametrize(("subsample", "frames"), [(True, 512), (False, 1500)])
+def test_the_first_steps_have_the_stated_size(wide_start, components, subsample, frames, monkeypatch):
+    sizes = []
+
+    def evaluate(models, frames, real=momentum.evaluate, **wanted):
+        sizes.append((models.n_components, len(frames)))
+        return real(models, frames, **wanted)
+
+    monkeypatch.setattr(momentum, "evaluate", evaluate)
+    next(train(X, 8, method="hpso+", wide_start=wide_start, subsample=subsample))
+    assert (sizes[0], sizes[-1]) == ((components, frames), (8, 1500))
+
+
+def test_racing_keeps_the_best_particles_and_without_it_all_stay():
+    raced, whole = (list(train(X, 8, method="hpso+", racing=racing)) for racing in (True, False))
+    assert len({len(each.particles) for each in whole}) == 1
+    assert len(raced[-1].particles) <= 4 < len(raced[0].particles)
+    for before, after in pairwise(raced):
+        best = np.sort(before.particle_best_fitness)[-len(after.particles) :]
+        assert (np.sort(after.particle_best_fitness) >= best).all()
+
+
+@pytest.mark.parametrize("racing", [True, False])
+def test_a_cut_halves_the_restarts_only_in_a_race(racing):
+    sizes = [len(each.particles) for each in train(X, 8, method="restarts", racing=racing, max_passes=500)]
+    assert sizes[1] == ((sizes[0] + 1) // 2 if racing else sizes[0])
+
+
+def test_momentum_adds_its_share_of_the_last_step_to_the_means():
+    job = Problem(X, 8, METHODS["restarts"](), 0, None)
+    _, second, third, _ = momentum.ascent(job.start, job.frames, job.floors, 4, 0.8)
+    step = second.stepped.means - second.models.means
+    np.testing.assert_allclose(third.models.means, second.stepped.means + 0.8 * step)
 
 
 def test_with_every_switch_off_one_particle_is_plain_em():
@@ -87,8 +135,8 @@ def test_with_every_switch_off_one_particle_is_plain_em():
 def test_momentum_reaches_further_in_the_same_passes():
     overlapping = reference.clusters(0, frames=3000, spread=1)
     slow, fast = (
-        fit(overlapping, 6, method="restarts", seeding="random", max_passes=16, momentum=momentum)
-        for momentum in (False, True)
+        fit(overlapping, 6, method="restarts", seeding="random", max_passes=16, momentum=on)
+        for on in (False, True)
     )
     assert fast.log_likelihood > slow.log_likelihood + 1e-3
 

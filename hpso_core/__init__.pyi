@@ -1,0 +1,33 @@
+from .errors import HPSOError as HPSOError
+from .estimator import HPSOMixture as HPSOMixture
+from .experiments.compare import compare as compare
+from .experiments.comparison.clips import cut_clips as cut_clips
+from .experiments.parameter_map import ParameterMap as ParameterMap
+from .experiments.presets import preset as preset
+from .experiments.race import Race as Race
+from .experiments.race import voice_frames as voice_frames
+from .experiments.replay import Replay as Replay
+from .experiments.results import Results as Results
+from .experiments.results import recorded as recorded
+from .experiments.settings import Comparison as Comparison
+from .mixture.batch import Batch as Batch
+from .mixture.model import Mixture as Mixture
+from .speakers.metrics import det_curve as det_curve
+from .speakers.metrics import eer as eer
+from .speakers.metrics import min_dcf as min_dcf
+from .speakers.system import SpeakerID as SpeakerID
+from .speech.audio import Audio as Audio
+from .speech.bundled import other_language as other_language
+from .speech.bundled import voices as voices
+from .speech.corpus import Corpus as Corpus
+from .speech.corpus import load_corpus as load_corpus
+from .speech.corpus.sources import load_audio as load_audio
+from .speech.features import extract_features as extract_features
+from .speech.settings import FrontEnd as FrontEnd
+from .training.problem import Problem as Problem
+from .training.run import Run as Run
+from .training.run import fit as fit
+from .training.run import train as train
+from .training.settings import HPSOSettings as HPSOSettings
+
+__version__: str

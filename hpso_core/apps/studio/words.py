@@ -1,0 +1,80 @@
+"""What the Speaker studio says, and what it gives its visitors to read aloud."""
+
+from html import escape
+
+from hpso_core.apps.text import call
+from hpso_core.plots.style import FAINT, INK, number, series_colour
+from hpso_core.speakers.clip import ClipResult
+
+PASSAGES = [
+    "The old ferry leaves the harbour just before sunrise, carrying fresh bread, cheese and a few sleepy "
+    "passengers. Joy usually stands at the rail, watching the gulls as they dive through the spray. When the "
+    "weather is good, she can count five islands, and the voyage is pure pleasure.",
+    "My neighbour George keeps a garden full of yellow roses, beans and huge purple cabbages. Every Thursday "
+    "he pushes a noisy barrow down to the village shop, and swaps them for jam or a measure of flour. Nobody "
+    "has ever result him complain about the rain.",
+]
+SENTENCES = [
+    "Six hungry foxes crossed the frozen lake, while the whole village was fast asleep.",
+    "Please bring your umbrella tomorrow, because a thunderstorm is moving in from the north.",
+    "Who would have thought that such a small machine could make so much noise?",
+]
+GUIDE = (
+    "Enrol each person by reading a passage, then record a test clip. Every speaker's model scores each 10 "
+    "ms frame of speech, and the evidence is the running sum, shown as a lead over the average speaker. "
+    "Somebody is always closest, so a second test decides whether to name them: their match, which is their "
+    "score against an unknown voice's, must clear a threshold. With EM and HPSO, a small committee takes "
+    "that test. Everyone is compared in the band that all share, so a good microphone earns nothing for its "
+    "treble."
+)
+LIMITS = (
+    "This is not access control. It sometimes names a stranger or turns a friend away, and a recording of "
+    "somebody passes for them. The room and the microphone count as well as the voice, and each bundled "
+    "voice has its own studio, which makes them easy. Your sound stays in this page's memory and is never "
+    "written to disk. A file of voices that you download is personal data."
+)
+FROM_FILE = (
+    "System: {}. A file of voices holds no sound, so its system and settings are fixed. "
+    "You can add, rename and remove voices, or remove all and start afresh."
+)
+
+
+def headline(result: ClipResult | None, otherwise: str = "No answer") -> str:
+    """The answer, as HTML."""
+    name, colour = otherwise, FAINT
+    if result:
+        name, colour = "Unknown", INK
+        if result.known:
+            name, colour = result.closest, series_colour(int(result.scores.argmax()))
+    return f'<p><b style="background: {colour}"></b>{escape(name)}</p>'
+
+
+def sentence(result: ClipResult) -> str:
+    ranked = result.scores.sort_values(ascending=False, kind="stable")
+    speech = len(result.analysis.frames) * result.analysis.front_end.hop_ms / 1000
+    match, threshold = (number(value, ".2f") for value in (result.match, result.threshold))
+    if not result.known:
+        return (
+            f"{result.closest} is closest after {speech:,.1f} s of speech, but not close enough: "
+            f"the match is {match}, and a known voice needs {threshold}."
+        )
+    lead = "is the only voice enrolled"
+    if len(ranked) > 1:
+        lead = f"leads {ranked.index[1]} by {ranked.iloc[0] - ranked.iloc[1]:.2f} nats per frame"
+    return (
+        f"After {speech:,.1f} s of speech, {result.closest} {lead}. "
+        f"The match is {match}, and a known voice needs {threshold}."
+    )
+
+
+def python_lines(method: str, options: dict[str, object], bundled: list[str]) -> list[str]:
+    """`bundled` names the voices, if they are all bundled ones."""
+    system = [f'system = SpeakerID.load("voices.npz")  # from "Save voices": {method}']
+    if bundled:
+        system = [
+            'recordings = load_corpus("voices").part("train").by_speaker()',
+            f"names = {bundled!r}",
+            f"system = {call('SpeakerID', **options)}.enrol({{name: recordings[name] for name in names}})",
+        ]
+    imports = ["from hpso_core import SpeakerID" + ", load_corpus" * bool(bundled)]
+    return [*imports, "", *system, 'system.identify("clip.wav")  # from "Clip"']

@@ -1,0 +1,128 @@
+"""`hpso compare`."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hpso_core
+from hpso_core.cli.terminal import (
+    CORPUS,
+    FrontEndOptions,
+    SpeakerLevel,
+    finish,
+    parse_front_end,
+    parse_list,
+    parse_pairs,
+    printable,
+    warn,
+)
+from hpso_core.experiments.settings import JOBS, Comparison
+
+DEFAULTS = Comparison()
+
+
+def _option(name: str, *flags: str) -> Any:
+    """The option for a setting, in the setting's own words."""
+    spec, default = Comparison.specs()[name], DEFAULTS.keywords()[name]
+    about = spec.help + (f" Choose from {', '.join(spec.choices)}." if spec.choices else "")
+    if not isinstance(default, tuple):
+        return typer.Option(
+            *flags, metavar="N", help=f"{about}  [default: {default:.3g}]", show_default=False
+        )
+    return typer.Option(
+        *flags,
+        metavar="A,B",
+        help=about + (f"  [default: {', '.join(map(str, default))}]" if default else ""),
+    )
+
+
+def compare(
+    train: Annotated[str, typer.Argument(metavar="TRAIN", help=CORPUS)] = "voices",
+    test: Annotated[
+        str | None,
+        typer.Argument(metavar="TEST", help="The test corpus. Without it, TRAIN is split by recording."),
+    ] = None,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FOLDER", help="Gets the report, and keeps finished fits for a rerun."
+        ),
+    ] = Path("results"),
+    methods: Annotated[list[str] | None, _option("methods", "--method", "--methods")] = None,
+    components: Annotated[list[str] | None, _option("components")] = None,
+    seeds: Annotated[int, _option("seeds")] = DEFAULTS.seeds,
+    first_seed: Annotated[int, _option("first_seed")] = DEFAULTS.first_seed,
+    test_seconds: Annotated[list[str] | None, _option("test_seconds")] = None,
+    train_seconds: Annotated[list[str] | None, _option("train_seconds")] = None,
+    snr_db: Annotated[list[str] | None, _option("snr_db")] = None,
+    options: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Change a trainer's setting, such as w=0.5 or em.tol=1e-4."
+        ),
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B", help="Try each value of a setting. Several sweeps make a grid."),
+    ] = None,
+    front_end: FrontEndOptions = None,
+    test_share: Annotated[float, _option("test_share")] = DEFAULTS.test_share,
+    speaker_level: SpeakerLevel = None,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help=JOBS.help)] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Fit on a Dask cluster, such as tcp://127.0.0.1:8786."),
+    ] = None,
+) -> None:
+    """Compare training methods on a corpus, and write a report.
+
+    \b
+    hpso compare -o results
+    hpso compare train test -o results --method em,hpso,hpso+,committee --seeds 5
+    hpso compare recordings -o inertia --method em,hpso --sweep w=0.1,0.5,0.9
+    """
+    pass
+    from hpso_core.experiments import wording
+
+    lists = {
+        "methods": methods,
+        "components": components,
+        "test_seconds": test_seconds,
+        "train_seconds": train_seconds,
+        "snr_db": snr_db,
+    }
+    settings: dict[str, Any] = {name: parse_list(*texts) for name, texts in lists.items() if texts}
+    settings |= {
+        "seeds": seeds,
+        "first_seed": first_seed,
+        "test_share": test_share,
+        "options": parse_pairs(options),
+    }
+    settings |= {"sweep": parse_pairs(sweep, parse_list), "front_end": parse_front_end(front_end) or None}
+    try:
+        results = hpso_core.compare(
+            train,
+            test,
+            folder=output,
+            speaker_level=speaker_level,
+            jobs=jobs,
+            scheduler=scheduler,
+            **settings,
+        )
+    except KeyboardInterrupt:
+        warn("Stopped. The same command will go on from the finished fits.")
+        raise
+    about = results.about
+    print(printable(f"{about['corpus']}: {wording.summary(results)}"))
+    print(f"\n{results}")
+    print(
+        "\nFor one speaker (likelihoods in nats per frame)",
+        wording.training_table(results).to_string(),
+        sep="\n",
+    )
+    print("", *(textwrap.fill(each, 110, subsequent_indent="  ") for each in results.findings()), sep="\n")
+    print(f"\nReused {about['reused_fits']:,} of {about['fits']:,} fits.")
+    print(printable(f"Report: {output / 'report.html'}"))
+    finish(about["skipped"])

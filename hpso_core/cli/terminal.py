@@ -1,0 +1,95 @@
+"""What the commands share: options from settings, progress bars, tables and exit codes."""
+
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hpso_core.errors import HPSOError
+from hpso_core.speech.settings import SPEAKER_LEVEL, FrontEnd
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SOME_SKIPPED, FAILED = 1, 2
+EXIT_CODES = "Exit code 0: done. 1: done, but some files could not be used. 2: failed. 130: interrupted."
+CORPUS = (
+    "A folder or zip of SPEAKER/FILE, a CSV manifest, a feature table, or one of the names voices, "
+    "japanese-vowels and librispeech-dev-clean."
+)
+
+SpeakerLevel = Annotated[
+    int | None,
+    typer.Option(min=SPEAKER_LEVEL.low, metavar="N", help=SPEAKER_LEVEL.help),
+]
+FrontEndOptions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--front-end", metavar="NAME=VALUE", help="Change a setting of the features, such as n_cepstra=19."
+    ),
+]
+
+
+def parse(text: str) -> Any:
+    """A number, true, false or none, or else the word itself."""
+    text = text.strip()
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def parse_list(*texts: str) -> list[Any]:
+    return [parse(part) for text in texts for part in text.split(",")]
+
+
+def parse_pairs(texts: list[str] | None, read: Callable[[str], Any] = parse) -> dict[str, Any]:
+    pairs = {}
+    for text in texts or []:
+        name, equals, value = text.partition("=")
+        if not equals or name.strip() in pairs:
+            raise HPSOError(f"Cannot use {text!r}. Give each setting once, as NAME=VALUE, such as w=0.5.")
+        pairs[name.strip()] = read(value)
+    return pairs
+
+
+def parse_front_end(texts: list[str] | None) -> dict[str, Any]:
+    """As `parse_pairs`, but none stays a word where it is one of a setting's choices."""
+    worded = {name for name, spec in FrontEnd.specs().items() if "none" in spec.choices}
+    pairs = parse_pairs(texts).items()
+    return {name: "none" if value is None and name in worded else value for name, value in pairs}
+
+
+def printable(text: str) -> str:
+    """A name may hold control characters, which a terminal would obey."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def warn(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    """Text to the left and numbers to the right, with nothing cut short."""
+    columns = []
+    for name, values in table.items():
+        numbers = values.dtype.kind == "f"
+        cells = [
+            printable(str(name)),
+            *(f"{each:.3f}" if numbers else printable(str(each)) for each in values),
+        ]
+        width = max(map(len, cells))
+        columns.append([cell.rjust(width) if numbers else cell.ljust(width) for cell in cells])
+    for row in zip(*columns, strict=True):
+        print("  ".join(row).rstrip())
+
+
+def finish(skipped: Iterable[str], code: int = SOME_SKIPPED) -> None:
+    """Name whatever could not be used, and exit to match."""
+    reasons = list(skipped)
+    for reason in reasons:
+        warn(f"Skipped {reason}")
+    if reasons:
+        raise typer.Exit(code)

@@ -1,0 +1,83 @@
+"""Score one entry's finished tasks, and keep only what the tables need."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus
+from hpso_core.experiments.comparison.tasks import Arrays
+from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.engine import log_densities
+from hpso_core.speakers.metrics import det_curve, eer, normalise
+from hpso_core.speakers.mixtures import closest_speaker, log_likelihoods
+
+FALSE_ACCEPTS = np.geomspace(0.001, 0.5, 28)  # where the DET curve is kept
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One entry and seed, on the clips of one condition."""
+
+    named: np.ndarray  # (clips,) the closest speaker's position, or -1 for a clip without speech
+    eer: float
+    misses: np.ndarray  # at each of FALSE_ACCEPTS
+
+    @classmethod
+    def of(cls, scores: np.ndarray, truth: np.ndarray) -> "Trial":
+        """From scores (clips, speakers), by equation (3)."""
+        named = closest_speaker(scores)
+        usable = named >= 0
+        if not usable.any():
+            return cls(named, np.nan, np.full(len(FALSE_ACCEPTS), np.nan))
+        own = truth[usable, None] == np.arange(scores.shape[1])
+        normalised = normalise(scores[usable])
+        targets, others = normalised[own], normalised[~own]
+        curve = det_curve(targets, others)
+        return cls(
+            named, eer(targets, others), curve.misses[(-curve.false_accepts).searchsorted(-FALSE_ACCEPTS)]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One entry and seed."""
+
+    trials: dict[Condition, Trial]
+    measures: dict[str, np.ndarray]  # each with a value per speaker, NaN where there is none
+    histories: list[np.ndarray]  # per speaker, with the fields of `Record`
+
+
+def score_mixtures(fits: list[Arrays], prepared: PreparedCorpus) -> Outcome:
+    """From one fit per speaker."""
+    models, tested = Batch(np.concatenate([each["model"] for each in fits])), prepared.test.speakers
+    trials = {}
+    for condition in prepared.conditions:
+        clips = [clip for own in tested.values() for clip in own.clips[condition]]
+        frames = np.array([[len(clip) or np.nan] for clip in clips])  # a clip without speech gets no score
+        trials[condition] = Trial.of(log_likelihoods(models, clips) / frames, prepared.truth(condition))
+    held_out = [
+        log_densities(models[index], tested[name].whole).mean() if name in tested else np.nan
+        for index, name in enumerate(prepared.train.speakers)
+    ]
+    histories = [each["history"] for each in fits]
+    ends = np.concatenate([history[-1:] for history in histories])
+    return Outcome(
+        trials,
+        _measures(ends["log_likelihood"], np.array(held_out), ends["passes"], ends["seconds"]),
+        histories,
+    )
+
+
+def score_system(found: Arrays, prepared: PreparedCorpus) -> Outcome:
+    """From a `SystemTask`. Its features and scores are of another kind, so it gets no likelihoods."""
+    trials = {
+        condition: Trial.of(found[f"scores{index}"], prepared.truth(condition))
+        for index, condition in enumerate(prepared.conditions)
+    }
+    count = len(prepared.train.speakers)
+    none = np.full(count, np.nan)
+    return Outcome(trials, _measures(none, none, none, np.full(count, found["seconds"] / count)), [])
+
+
+def _measures(*values: np.ndarray) -> dict[str, np.ndarray]:
+    return dict(zip(("train_likelihood", "held_out_likelihood", "passes", "seconds"), values, strict=True))

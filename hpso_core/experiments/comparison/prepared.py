@@ -1,0 +1,112 @@
+"""A corpus made ready for a comparison: the training frames and the test clips of each speaker."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from hpso_core.errors import HPSOError
+from hpso_core.experiments.comparison.clips import Content, at_rate, cut_clips, first_seconds
+from hpso_core.experiments.settings import Comparison
+from hpso_core.progress import Progress
+from hpso_core.speech.audio import Audio
+from hpso_core.speech.corpus import Corpus
+from hpso_core.speech.corpus.extractor import Extractor, Utterance
+from hpso_core.speech.corpus.loading import FeatureLoader, Part, Speech
+from hpso_core.speech.features import analyse
+from hpso_core.speech.settings import FrontEnd
+
+Condition = tuple[float, float]  # a clip's seconds, and its signal-to-noise ratio in dB
+
+
+def clips_of(
+    contents: list[Content], speech: Speech, condition: Condition, extractor: Extractor
+) -> list[Content]:
+    """One speaker's clips. Their noise is seeded by the sound, so every method and rerun gets the same."""
+    return cut_clips(
+        at_rate(contents, extractor.rate), *condition, extractor.front_end.hop_ms, int(speech.hashes[0], 16)
+    )
+
+
+class HeldOut(NamedTuple):
+    whole: np.ndarray  # of all the clean recordings
+    clips: dict[Condition, list[np.ndarray]]
+
+
+class PreparedCorpus:
+    """Once it is `read`, `train.speakers` has each speaker's frames for each training length, and
+    `test.speakers` their `HeldOut`."""
+
+    def __init__(self, train: Corpus, test: Corpus, settings: Comparison, jobs: int | None) -> None:
+        self.name = train.name if train.name == test.name else f"{train.name} and {test.name}"
+        self.train = Part(train, _without_analysis, self._training_frames)
+        self.test = Part(test, _without_analysis, self._test_frames, tests=self.train)
+        self.loader = FeatureLoader([self.train, self.test], settings.front_end or FrontEnd(), jobs)
+        is_sound = self.loader.extractor.rate is not None
+        if not is_sound and settings.snr_db != (inf,):
+            raise HPSOError(f"{train.name} holds features, and noise is added to sound. Leave out snr_db.")
+        self.settings = replace(
+            settings, test_seconds=settings.test_seconds or ((0.5, 1.0) if is_sound else (inf,))
+        )
+        self.conditions = [
+            (seconds, snr) for snr, seconds in product(settings.snr_db, self.settings.test_seconds)
+        ]
+
+    def read(self) -> Iterator[Progress]:
+        yield from self.loader.load()
+        if len(self.train.speakers) < 2 or not self.test.speakers:
+            raise HPSOError(
+                f"{self.name} has usable training speech from {len(self.train.speakers)} speaker(s), and "
+                f"test speech from {len(self.test.speakers)} of them. A comparison needs at least 2 and 1. "
+                + " ".join(list(self.loader.skipped.values())[:2])
+            )
+        for condition in self.conditions:
+            if not len(self.truth(condition)):
+                raise HPSOError(
+                    f"{self.name}: No speaker has {condition[0]:g} s of test speech. Lower test_seconds."
+                )
+
+    def truth(self, condition: Condition) -> np.ndarray:
+        """The speaker of each clip, as a position among the training speakers."""
+        tested = self.test.speakers
+        counts = [len(tested[name].clips[condition]) if name in tested else 0 for name in self.train.speakers]
+        return np.repeat(np.arange(len(counts)), counts)
+
+    def _training_frames(
+        self, own: list[Utterance], _: Speech, extractor: Extractor
+    ) -> dict[float, np.ndarray]:
+        found = {}
+        for seconds in self.settings.train_seconds:
+            kept = first_seconds([each.content for each in own], seconds, extractor.front_end.hop_ms)
+            parts = (
+                [each.frames for each in own]
+                if seconds == inf
+                else [_frames(each, extractor) for each in kept]
+            )
+            found[seconds] = np.concatenate(parts)
+        return found
+
+    def _test_frames(self, own: list[Utterance], speech: Speech, extractor: Extractor) -> HeldOut:
+        contents = [each.content for each in own]
+        clips = {
+            condition: [_frames(clip, extractor) for clip in clips_of(contents, speech, condition, extractor)]
+            for condition in self.conditions
+        }
+        return HeldOut(np.concatenate([each.frames for each in own]), clips)
+
+
+def _without_analysis(utterance: Utterance) -> Utterance:
+    return utterance._replace(analysis=None)
+
+
+def _frames(clip: Content, extractor: Extractor) -> np.ndarray:
+    """A clip's frames. If it has no speech there are none, and it will count as an error."""
+    if not isinstance(clip, Audio):
+        return clip
+    with suppress(HPSOError):
+        return analyse(clip.resampled(extractor.rate or clip.rate), extractor.front_end).frames
+    return np.empty((0, extractor.n_features), np.float32)

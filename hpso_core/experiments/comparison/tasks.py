@@ -1,0 +1,170 @@
+"""The units of work, and the folder that keeps finished ones. A task's result is a dictionary of arrays."""
+
+import hashlib
+import time
+import warnings
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hpso_core.errors import HPSOError
+from hpso_core.experiments.comparison.clips import at_rate, first_seconds
+from hpso_core.experiments.comparison.entries import Entry
+from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus, clips_of
+from hpso_core.experiments.fairness import trainer_of
+from hpso_core.experiments.warming import load_trainers
+from hpso_core.files import atomic_write, make_folder
+from hpso_core.speakers.system import SpeakerID
+from hpso_core.speech.corpus.extractor import Extractor
+from hpso_core.speech.corpus.loading import Speech
+from hpso_core.speech.corpus.recording import content_hash
+from hpso_core.speech.settings import FrontEnd
+from hpso_core.training.run import Record, fit
+
+Arrays = dict[str, np.ndarray]
+
+# The recordings are already checked. Only the end of one, cut off by the training length, can lack speech.
+warnings.filterwarnings("ignore", "Skipped", module=__name__)
+
+
+@cache
+def code_hash(sources: tuple[str, ...]) -> str:
+    """A hash of the code that decides a task's result, so that an edited trainer is fitted afresh."""
+    package, digest = Path(__file__).parents[2], hashlib.sha256()
+    for pattern in sources:
+        for file in sorted(package.glob(f"{pattern}.py")):
+            digest.update(file.read_text("utf-8").encode())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    SOURCES: ClassVar[tuple[str, ...]] = ("mixture/**/*", "training/**/*", "experiments/comparison/tasks")
+
+    entry: Entry
+    seed: int
+    code: str  # the caller's `code_hash` of SOURCES
+
+    def _key(self, *inputs: Any) -> str:
+        entry = self.entry
+        named = (self.code, entry.method, entry.components, sorted(entry.options.items()), self.seed, inputs)
+        return hashlib.sha256(repr(named).encode()).hexdigest()[:32]
+
+    def _check_code(self) -> None:
+        if self.code != code_hash(self.SOURCES):
+            raise HPSOError("A worker runs another version of hpso-core. Install this one, and restart it.")
+
+
+@dataclass(frozen=True, eq=False)
+class FitTask(Task):
+    """Train one speaker's mixture."""
+
+    speaker: str
+    frames: np.ndarray
+
+    @classmethod
+    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["FitTask"]:
+        tasks, code = [], code_hash(cls.SOURCES)
+        for name, by_length in prepared.train.speakers.items():
+            frames = by_length[entry.train_seconds]
+            if len(frames) < entry.components:
+                raise HPSOError(
+                    f"{name} has {len(frames)} frames of training speech, too few for "
+                    f"{entry.components} components. Use fewer, or more speech."
+                )
+            tasks.append(cls(entry, seed, code, name, frames))
+        return tasks
+
+    def key(self) -> str:
+        return self._key(content_hash(self.frames))
+
+    def __call__(self) -> Arrays:
+        self._check_code()
+        entry, method = self.entry, trainer_of(self.entry.method)
+        load_trainers(self.frames.dtype, [method])
+        try:
+            run = fit(self.frames, entry.components, method=method, seed=self.seed, **entry.options)
+        except HPSOError as error:
+            raise HPSOError(f"Could not train {self.speaker} by {entry.method}. {error}") from None
+        return {
+            "model": run.model.batch.values,
+            "history": np.array(run.records, [(name, float) for name in Record._fields]),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class SystemTask(Task):
+    """Enrol all speakers in a system that adapts them from shared models, and score the test clips."""
+
+    SOURCES = (*Task.SOURCES, "speech/**/*", "speakers/**/*", "experiments/comparison/*")
+
+    train: dict[str, Speech]
+    test: dict[str, Speech]
+    conditions: list[Condition]
+    extractor: Extractor
+    front_end: FrontEnd | None
+
+    @classmethod
+    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["SystemTask"]:
+        train, test = (
+            {name: each.portable for name, each in half.speech.items()}
+            for half in (prepared.train, prepared.test)
+        )
+        rest = prepared.conditions, prepared.loader.extractor, prepared.settings.front_end
+        return [cls(entry, seed, code_hash(cls.SOURCES), train, test, *rest)]
+
+    def key(self) -> str:
+        hashes = [{name: speech.hashes for name, speech in half.items()} for half in (self.train, self.test)]
+        return self._key(hashes, self.entry.train_seconds, self.conditions, self.extractor, self.front_end)
+
+    def __call__(self) -> Arrays:
+        self._check_code()
+        entry, started = self.entry, time.perf_counter()
+        system = SpeakerID(entry.method, seed=self.seed, front_end=self.front_end, **entry.options)
+        system.enrol({name: self._enrolment(speech) for name, speech in self.train.items()}, progress=False)
+        seconds = time.perf_counter() - started
+        if system.speakers != list(self.train):
+            raise HPSOError(
+                f"Not every speaker can be enrolled by {entry.method}. {max(system.skipped.values())}"
+            )
+        scores: list[list[np.ndarray]] = [[] for _ in self.conditions]
+        for speech in self.test.values():
+            contents = speech.contents()
+            for condition, parts in zip(self.conditions, scores, strict=True):
+                if clips := clips_of(contents, speech, condition, self.extractor):
+                    parts.append(system.scores(clips, progress=False).to_numpy(np.float32))
+        found = {f"scores{index}": np.concatenate(parts) for index, parts in enumerate(scores)}
+        return found | {"seconds": np.array(seconds)}
+
+    def _enrolment(self, speech: Speech) -> list[Any]:
+        contents = first_seconds(speech.contents(), self.entry.train_seconds, self.extractor.front_end.hop_ms)
+        return at_rate(contents, self.extractor.rate)
+
+
+@dataclass(frozen=True)
+class Store:
+    """Finished tasks, each in a file named by a hash of all its inputs. Without a folder, nothing is kept."""
+
+    folder: Path | None
+
+    def __post_init__(self) -> None:
+        if self.folder is not None:
+            make_folder(self.folder)
+
+    def get(self, key: str) -> Arrays | None:
+        if self.folder is None:
+            return None
+        try:
+            with (self.folder / f"{key}.npz").open("rb") as file:
+                return dict(np.load(file))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None  # missing or damaged, so it is fitted again
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        if self.folder is not None:
+            with atomic_write(self.folder / f"{key}.npz") as file:
+                np.savez(file, **arrays)  # type: ignore[arg-type]

@@ -1,0 +1,33 @@
+"""Compile a kernel with Numba, once per installation, and say so while it happens."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+COMPILING = "hpso-core is compiling its inner loops. This takes a few seconds, once."
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(*, reorder: bool = True) -> Callable[[Function], Function]:
+    """Decorator. With `reorder`, sums may be regrouped so that they vectorise, and NaN must not occur."""
+    flags = {"contract", "reassoc", "nnan", "nsz"} if reorder else {"contract"}
+    decorate = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)
+    return cast(Callable[[Function], Function], decorate)
+
+
+class _Notice(event.Listener):
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("hpso_core"):
+            self.given = True
+            print(COMPILING, file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

@@ -1,0 +1,250 @@
+"""The compiled inner loops of the pass.
+
+On a block of frames, a model's log-densities are one float32 matrix product with Φ = [1, z, z²], and its
+moments are another. Expanding (x - μ)² like that cancels digits for a *sharp* component, one that is narrow
+and far from the centre. Those are redone in float64, straight from x - μ, on the frames where they matter.
+"""
+
+import math
+
+import numpy as np
+
+from hpso_core.mixture.engine.compiling import compiled
+
+BLOCK = 256  # frames
+SHARP = 2000.0  # Σ (μ - centre)² / Σ_i beyond which float32 may misjudge a frame by 2e-4 nats
+NEGLIGIBLE = 69.0  # nats below a frame's likeliest component, or a posterior of 1e-30
+f32 = np.float32
+
+
+@compiled(reorder=False)
+def column_ranges(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value. NaN counts as infinity."""
+    low, high = np.full(x.shape[1], np.inf), np.full(x.shape[1], -np.inf)
+    for t in range(x.shape[0]):
+        for d in range(x.shape[1]):
+            value = x[t, d] if x[t, d] == x[t, d] else np.inf
+            low[d] = value if value < low[d] else low[d]
+            high[d] = value if value > high[d] else high[d]
+    return low, high
+
+
+@compiled(reorder=False)
+def fill_phi(
+    x: np.ndarray, centre: np.ndarray, scale: np.ndarray, phi: np.ndarray, first: int, last: int
+) -> None:
+    """Fill blocks `first` to `last`. Columns past the last frame are all zero, so they add to no sum."""
+    L = x.shape[1]
+    for b in range(first, last):
+        block, rows = phi[b], x[b * BLOCK : (b + 1) * BLOCK]
+        for d in range(L):
+            shift, factor = centre[d], 1 / scale[d]
+            for t in range(len(rows)):
+                block[1 + d, t] = (rows[t, d] - shift) * factor
+            for t in range(len(rows), BLOCK):
+                block[1 + d, t] = 0
+            for t in range(BLOCK):
+                block[1 + L + d, t] = block[1 + d, t] * block[1 + d, t]
+        for t in range(BLOCK):
+            block[0, t] = t < len(rows)
+
+
+@compiled(reorder=False)
+def exp(x: np.float32) -> np.float32:
+    """exp(x) for x ≤ 0, in a form that vectorises. It is 0 where negligible: subnormals are slow."""
+    y = max(x, f32(-NEGLIGIBLE)) * f32(1 / math.log(2))
+    whole = np.rint(y)
+    r = y - whole
+    p = f32(1.327647e-3) * r + f32(9.675541e-3)  # 2^r on [-1/2, 1/2], good to 2e-7
+    p = (((p * r + f32(5.550713e-2)) * r + f32(0.2402212)) * r + f32(0.6931470)) * r + f32(1)
+    power = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    return p * power if x > f32(-NEGLIGIBLE) else f32(0)
+
+
+@compiled(reorder=False)
+def log(x: np.float32) -> np.float32:
+    """log(x) for x ≥ 1, in a form that vectorises."""
+    bits = f32(x).view(np.int32)
+    whole = np.int32((bits - 0x3F3504F3) >> 23)  # so that x / 2^whole is within [√½, √2)
+    rest = np.int32(bits - (whole << 23)).view(np.float32)
+    s = (rest - f32(1)) / (rest + f32(1))
+    series = ((f32(2 / 7) * s * s + f32(2 / 5)) * s * s + f32(2 / 3)) * s * s + f32(2)
+    return f32(whole) * f32(math.log(2)) + s * series
+
+
+@compiled()
+def _expand(
+    model: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
+    limit: float,
+    coefficients: np.ndarray,
+    peaks: np.ndarray,
+    slack: np.ndarray,
+) -> bool:
+    """Write log C_i N(x; μ_i, Σ_i) as coefficients of Φ, and its peak value. Returns whether any is sharp.
+
+    `slack` is how far float32 may misjudge a sharp component, and 0 for the others.
+    """
+    L, any_sharp = len(centre), False
+    for i in range(len(model)):
+        distance, steepness, volume, log_volume = 0.0, 0.0, 1.0, L * math.log(2 * math.pi)
+        for d in range(L):
+            mean, precision = model[i, 1 + d] - centre[d], 1 / model[i, 1 + L + d]
+            coefficients[i, 1 + d] = mean * precision * scale[d]
+            coefficients[i, 1 + L + d] = -0.5 * precision * scale[d] * scale[d]
+            distance += mean * mean * precision
+            steepness += precision * scale[d] * scale[d]
+        for d in range(L):
+            volume *= model[i, 1 + L + d]
+            if d == L - 1 or not 1e-50 < volume < 1e50:  # few logarithms, and no overflow
+                volume, log_volume = 1.0, log_volume + math.log(volume)
+        peaks[i] = (math.log(model[i, 0]) if model[i, 0] > 0 else -1e38) - 0.5 * log_volume
+        coefficients[i, 0] = peaks[i] - 0.5 * distance
+        slack[i] = 0.01 + 1e-5 * distance if distance > limit else 0
+        if max(distance, steepness) > 1e20:  # float32 cannot even estimate it
+            slack[i] = 3e38
+            for d in range(2 * L + 1):
+                coefficients[i, d] = 0
+        any_sharp |= slack[i] > 0
+    return any_sharp
+
+
+@compiled()
+def _sharpen(
+    model: np.ndarray, peaks: np.ndarray, slack: np.ndarray, x: np.ndarray, reach: float, values: np.ndarray
+) -> None:
+    """Redo in float64 each sharp log-density that may lie within `reach` of its frame's highest."""
+    L, bar = x.shape[1], np.full(BLOCK, -3e38, f32)
+    for i in range(len(model)):
+        for t in range(BLOCK):
+            bar[t] = max(bar[t], values[i, t] - slack[i] - f32(reach))
+    for i in range(len(model)):
+        for t in range(len(x) if slack[i] else 0):
+            if values[i, t] + slack[i] >= bar[t]:
+                distance = 0.0
+                for d in range(L):
+                    distance += (x[t, d] - model[i, 1 + d]) ** 2 / model[i, 1 + L + d]
+                values[i, t] = max(peaks[i] - 0.5 * distance, -3e38)
+
+
+@compiled()
+def _normalise(
+    values: np.ndarray, count: int, hard: bool, posteriors: bool, work: np.ndarray, out: np.ndarray
+) -> float:
+    """Turn log-densities (M, BLOCK) into posteriors in place. Write log p(x_t) to `out`; return the sum."""
+    top, total = work[0], work[1]
+    for t in range(BLOCK):
+        top[t], total[t] = values[0, t], 0
+    for i in range(1, len(values)):
+        for t in range(BLOCK):
+            top[t] = max(top[t], values[i, t])
+    for i in range(len(values)):
+        if hard:
+            for t in range(BLOCK):
+                values[i, t] = (values[i, t] == top[t]) & (total[t] == 0)
+                total[t] += values[i, t]
+        else:
+            for t in range(BLOCK):
+                values[i, t] = exp(values[i, t] - top[t])
+                total[t] += values[i, t]
+    log_likelihood = 0.0
+    for t in range(count):
+        out[t] = np.float64(top[t]) + log(total[t])
+        log_likelihood += out[t]
+    if posteriors:
+        for t in range(BLOCK):
+            total[t] = f32(t < count) / total[t]
+        for i in range(len(values)):
+            for t in range(BLOCK):
+                values[i, t] *= total[t]
+    return log_likelihood
+
+
+@compiled()
+def _add_block(
+    model: np.ndarray,
+    slack: np.ndarray,
+    x: np.ndarray,
+    posteriors: np.ndarray,
+    block: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Add a block's sums of Φ. A sharp component adds moments about its own mean instead."""
+    L = x.shape[1]
+    for i in range(len(model)):
+        for d in range(1 if slack[i] else 2 * L + 1):
+            sums[i, d] += block[i, d]
+        for t in range(len(x) if slack[i] and block[i, 0] else 0):
+            share = posteriors[i, t]
+            for d in range(L if share else 0):
+                gap = x[t, d] - model[i, 1 + d]
+                sums[i, 1 + d] += share * gap
+                sums[i, 1 + L + d] += share * gap * gap
+
+
+@compiled()
+def _about_means(
+    model: np.ndarray, slack: np.ndarray, centre: np.ndarray, scale: np.ndarray, sums: np.ndarray
+) -> None:
+    """Turn sums of Φ, in place, into moments about each component's mean, in the features' own units."""
+    L = len(centre)
+    for i in range(len(model)):
+        for d in range(0 if slack[i] else L):
+            mean, first = model[i, 1 + d] - centre[d], sums[i, 1 + d] * scale[d]
+            sums[i, 1 + d] = first - sums[i, 0] * mean
+            sums[i, 1 + L + d] = sums[i, 1 + L + d] * scale[d] * scale[d] - mean * (first + sums[i, 1 + d])
+
+
+@compiled(reorder=False)
+def run_tasks(
+    x: np.ndarray,
+    phi: np.ndarray,
+    centre: np.ndarray,
+    scale: np.ndarray,
+    models: np.ndarray,
+    hard: bool,
+    limit: float,
+    tile: int,
+    totals: np.ndarray,
+    moments: np.ndarray,
+    per_frame: np.ndarray,
+    posteriors: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    """Run tasks `first` to `last`, each one model on one chunk of the blocks.
+
+    Fills totals (chunks, P), moments (chunks, P, M, 2L + 1), per_frame (P, T) and posteriors (P, T, M).
+    An empty output is skipped. Each matrix product takes `tile` components.
+    """
+    (P, M, D), chunks = models.shape, len(totals)
+    coefficients, block_sums = np.empty((M, D), f32), np.empty((M, D), f32)
+    values, work = np.empty((M, BLOCK), f32), np.empty((2, BLOCK), f32)
+    peaks, slack, scores = np.empty(M), np.empty(M, f32), np.empty(BLOCK)
+    for task in range(first, last):
+        chunk, p = task // P, task % P
+        model = models[p]
+        any_sharp = _expand(model, centre, scale, limit, coefficients, peaks, slack)
+        for b in range(len(phi) * chunk // chunks, len(phi) * (chunk + 1) // chunks):
+            start = b * BLOCK
+            rows = x[start : start + BLOCK]
+            count = len(rows)
+            for i in range(0, M, tile):
+                np.dot(coefficients[i : i + tile], phi[b], values[i : i + tile])
+            if any_sharp:
+                _sharpen(model, peaks, slack, rows, 0.0 if hard else NEGLIGIBLE + 1, values)
+            totals[chunk, p] += _normalise(
+                values, count, hard, moments.size + posteriors.size > 0, work, scores
+            )
+            if moments.size:
+                for i in range(0, M, tile):
+                    np.dot(values[i : i + tile], phi[b].T, block_sums[i : i + tile])
+                _add_block(model, slack, rows, values, block_sums, moments[chunk, p])
+            for t in range(count if per_frame.size else 0):
+                per_frame[p, start + t] = scores[t]
+            for t in range(count if posteriors.size else 0):
+                for i in range(M):
+                    posteriors[p, start + t, i] = values[i, t]
+        if moments.size:
+            _about_means(model, slack, centre, scale, moments[chunk, p])

@@ -1,0 +1,112 @@
+"""Spread work over the cores. Callers fix how work is cut up, so no result depends on the thread count."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+import scipy.linalg.cython_blas  # noqa: F401 - the kernels' BLAS must be loaded before it can be limited
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# NUMBA_NUM_THREADS sets this, and joblib lowers it inside its workers.
+_threads = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """Use at most `count` threads for the work that this thread starts."""
+    token = _threads.set(count)
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def thread_count() -> int:
+    return _threads.get()
+
+
+class _SerialBlas:
+    """Holds BLAS at one thread while any of our threads needs it: they already fill the cores."""
+
+    def __init__(self) -> None:
+        self._libraries: list[Any] = ThreadpoolController().select(user_api="blas").lib_controllers
+        self.architectures = {getattr(library, "architecture", None) for library in self._libraries}
+        self._lock = threading.Lock()
+        self._holders = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._counts = [library.get_num_threads() for library in self._libraries]
+                for library in self._libraries:
+                    library.set_num_threads(1)
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                for library, count in zip(self._libraries, self._counts, strict=True):
+                    library.set_num_threads(count)
+
+
+serial_blas = _SerialBlas()
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    """One pool per process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(2 * (os.cpu_count() or 1), "hpso")
+
+
+def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`[function(item) for item in items]` on all cores. Work that `function` starts stays on its thread."""
+    helpers = min(thread_count(), len(items)) - 1
+    with serial_blas:
+        if helpers < 1:
+            return [function(item) for item in items]
+        results: list[Any] = [None] * len(items)
+        waiting, errors = iter(range(len(items))), {}
+
+        def drain() -> None:
+            with limit_threads(1):
+                for index in waiting:
+                    try:
+                        results[index] = function(items[index])
+                    except BaseException as error:  # Ctrl-C too: leave the other threads nothing more to take
+                        errors[index] = error
+                        list(waiting)
+
+        futures = [_pool(os.getpid()).submit(drain) for _ in range(helpers)]
+        drain()
+        for future in futures:
+            if not future.cancel():
+                future.result()
+        if errors:
+            raise errors[min(errors)]  # the one that a single thread would have met
+        return results
+
+
+def thread_ranges(function: Callable[[int, int], object], count: int, parallel: bool) -> None:
+    """Call `function(first, last)` on ranges that cover `count` equal tasks, one range per thread."""
+    parts = min(thread_count(), count) if parallel else 1
+    if parts == 1:
+        with serial_blas:
+            function(0, count)
+    else:
+        thread_map(lambda part: function(count * part // parts, count * (part + 1) // parts), range(parts))
+
+
+def batches(items: Sequence[Any] | np.ndarray, size: int) -> list[Any]:
+    """Slices of `size` items. Mapping one slice at a time bounds the memory, and gives progress."""
+    return [items[first : first + size] for first in range(0, len(items), size)]

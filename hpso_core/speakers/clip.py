@@ -1,0 +1,38 @@
+"""Everything that a system makes of one clip, for the figures of the studio and of lesson 6."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from hpso_core.speakers.system import SpeakerID
+from hpso_core.speech.corpus.sources import load_audio
+from hpso_core.speech.features import Analysis
+
+
+@dataclass(frozen=True, eq=False)
+class ClipResult:
+    analysis: Analysis
+    scores: pd.Series  # by speaker
+    evidence: pd.DataFrame  # as `SpeakerID.evidence`
+    match: float  # of the closest speaker
+    threshold: float
+
+    @classmethod
+    def of(cls, system: SpeakerID, audio: Any, order: Sequence[str] = ()) -> "ClipResult":
+        """`order` lists the speakers in another order than the system's, which gives them their colours."""
+        names, audio = list(order) or system.speakers, load_audio(audio)
+        found = system.voices.extractor.analyse(audio)
+        clip = system.voices.score([found.frames])
+        scores = pd.Series(clip.scores[0], system.speakers)
+        match, threshold = clip.matches[0, scores.argmax()], clip.threshold[0]
+        return cls(found, scores[names], system.evidence(audio)[names], match, threshold)
+
+    @property
+    def closest(self) -> str:
+        return str(self.scores.idxmax())
+
+    @property
+    def known(self) -> bool:
+        return bool(self.match >= self.threshold)

@@ -1,0 +1,110 @@
+"""One recording to frames, always in the same band, so that no speaker is told from another by bandwidth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hpso_core.errors import HPSOError
+from hpso_core.mixture.checks import frame_array
+from hpso_core.mixture.engine import thread_map
+from hpso_core.speech.audio import Audio
+from hpso_core.speech.corpus.recording import Recording
+from hpso_core.speech.features import Analysis, analyse, frame_samples, mel_edges, mel_filters
+from hpso_core.speech.settings import FrontEnd
+
+SPEECH_RATE, TELEPHONE_RATE = 16_000, 8_000
+USABLE_BAND = 0.95  # resamplers and codecs each treat the last of the band in their own way
+CLIFF_DB = 40
+
+
+class NarrowBandError(HPSOError):
+    """A recording lacks part of the band that the others have."""
+
+
+@dataclass(frozen=True)
+class Extractor:
+    front_end: FrontEnd
+    rate: int | None  # None where the recordings are ready-made features
+    n_features: int
+    columns: tuple[str, ...] = ()  # the features' names, where they came from a table
+
+    @classmethod
+    def for_recordings(cls, recordings: Sequence[Recording], front_end: FrontEnd) -> "Extractor":
+        """At the lowest of their rates, or at 16 kHz if that is lower and the front end allows."""
+
+        def rate_of(recording: Recording) -> int | None:
+            try:
+                return recording.rate()
+            except HPSOError:
+                return None  # reading it will name the fault
+
+        rates = [rate for rate in thread_map(rate_of, recordings) if rate]
+        enough = max(SPEECH_RATE, round(2 * (front_end.high_hz or 0)))
+        if rates:
+            return cls.at(min(*rates, enough), front_end)
+        tables = [
+            (one.source.shape[-1], one.columns) for one in recordings if isinstance(one.source, np.ndarray)
+        ]
+        width, columns = Counter(tables).most_common()[0][0] if tables else (front_end.n_features, ())
+        return cls(front_end, None, width, columns)
+
+    @classmethod
+    def at(cls, rate: int, front_end: FrontEnd) -> "Extractor":
+        front_end = replace(front_end, high_hz=front_end.high_hz or USABLE_BAND * rate / 2)
+        # Impossible settings fail here, once, and not for every file.
+        mel_filters(rate, frame_samples(rate, front_end)[2], front_end)
+        return cls(front_end, rate, front_end.n_features)
+
+    def analyse(self, audio: Audio) -> Analysis:
+        if self.rate is None:
+            raise HPSOError("This is sound, but the speakers were enrolled from features. Pass features.")
+        remedy = "Record at a higher rate, or enrol the speakers from audio like this."
+        if audio.rate < self.rate:
+            raise NarrowBandError(
+                f"Its rate is {audio.rate} Hz and the speakers were enrolled at {self.rate} Hz, "
+                f"so the missing band would decide. {remedy}"
+            )
+        found = analyse(audio.resampled(self.rate), self.front_end)
+        if self._is_telephone(found, self.rate):
+            raise NarrowBandError(
+                f"It holds nothing above 4 kHz, like a telephone call, so that would decide. {remedy}"
+            )
+        return found
+
+    def _is_telephone(self, found: Analysis, rate: int) -> bool:
+        """Whether the spectrum falls off a cliff at 4 kHz. Under a second, one vowel might do that."""
+        if found.times[-1] < 1 or rate <= TELEPHONE_RATE:
+            return False
+        edges, spectrum = mel_edges(rate, self.front_end), found.power.mean(axis=0)
+        below, above = spectrum[(edges[1:-1] > 2700) & (edges[1:-1] < 3500)], spectrum[edges[:-2] > 4200]
+        return bool(len(below) and len(above) and above.max() < below.mean() * 10 ** (-CLIFF_DB / 10))
+
+    def extract(self, recording: Recording) -> "Utterance":
+        """Read a recording and find its speech frames. Raises `HPSOError`, naming the recording."""
+        content = recording.load()
+        try:
+            if isinstance(content, Audio):
+                analysis = self.analyse(content)
+                return Utterance(recording, content, analysis.frames, analysis)
+            if self.columns and recording.columns and self.columns != recording.columns:
+                if odd := set(self.columns) ^ set(recording.columns):
+                    raise HPSOError(f"The columns {sorted(odd)} are not in both tables. Use the same names.")
+                content = content[:, [recording.columns.index(name) for name in self.columns]]
+            frames = frame_array(content, self.n_features)
+            if np.abs(frames).max() > 1e15:
+                raise HPSOError("Its features pass ±1e15. Rescale them.")
+            return Utterance(replace(recording, source=frames, columns=()), frames, frames, None)
+        except HPSOError as error:
+            raise type(error)(f"{recording.name}: {error}") from None
+
+
+class Utterance(NamedTuple):
+    """A recording that has been read."""
+
+    recording: Recording
+    content: Audio | np.ndarray  # the sound, or ready-made features in the extractor's order of columns
+    frames: np.ndarray  # (T, L)
+    analysis: Analysis | None  # of sound only
