@@ -5,8 +5,9 @@ channels:
 dependencies:
   - python>=3.11
   - anywidget
-  - av>=18
+  - av>=15.1
   - distributed
+  - filelock>=3.25
   - ipywidgets
   - joblib>=1.5
   - jupyterlab
@@ -15,16 +16,18 @@ dependencies:
   - matplotlib-base
   - numba
   - numpy>=2
+  - openpyxl
   - pandas
   - pillow
   - pip
   - pooch
+  - psutil
   - scikit-learn
   - scipy
   - soxr-python
   - threadpoolctl
   - tqdm
-  - typer
+  - typer>=0.16
   - voila
   - pip:
       - .

@@ -16,7 +16,8 @@ from tqdm import tqdm
 
 from hpso_core import fit
 from hpso_core.experiments.statistics import paired_test
-from hpso_core.speech.corpus import Corpus, load_corpus
+from hpso_core.speech.corpus import load_corpus
+from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import PAPER_PASSES, HPSOPlusSettings

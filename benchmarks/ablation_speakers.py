@@ -12,7 +12,8 @@ import numpy as np
 from hpso_core import FrontEnd, SpeakerID
 from hpso_core.speakers.settings import RICH_FRONT_END, CommitteeSettings
 from hpso_core.speech.audio import Audio
-from hpso_core.speech.corpus import Corpus, load_corpus
+from hpso_core.speech.corpus import load_corpus
+from hpso_core.speech.corpus.collection import Corpus
 
 ADDITIONS = {
     "GMM-UBM: adapted means": CommitteeSettings.plain() | {"method": "committee", "front_end": FrontEnd()},

@@ -1,4 +1,5 @@
 from .errors import HPSOError as HPSOError
+from .errors import HPSOWarning as HPSOWarning
 from .estimator import HPSOMixture as HPSOMixture
 from .experiments.compare import compare as compare
 from .experiments.comparison.clips import cut_clips as cut_clips
@@ -19,8 +20,8 @@ from .speakers.system import SpeakerID as SpeakerID
 from .speech.audio import Audio as Audio
 from .speech.bundled import other_language as other_language
 from .speech.bundled import voices as voices
-from .speech.corpus import Corpus as Corpus
 from .speech.corpus import load_corpus as load_corpus
+from .speech.corpus.collection import Corpus as Corpus
 from .speech.corpus.sources import load_audio as load_audio
 from .speech.features import extract_features as extract_features
 from .speech.settings import FrontEnd as FrontEnd

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from filelock import FileLock, UnixFileLock
+
 from hpso_core.errors import HPSOError
 
 
@@ -24,6 +26,31 @@ def make_folder(folder: Path) -> None:
         raise HPSOError(f"Could not make {folder}: {error.strerror}. Choose another folder.") from error
 
 
+def explain(error: OSError, remedy: str) -> str:
+    """A file's fault and what to do. Windows denies access to any file that Excel has open."""
+    if isinstance(error, PermissionError):
+        remedy = "If it is open in Excel or another program, close it there. Otherwise check its permissions."
+    return f"{error.strerror}. {remedy}"
+
+
+@contextmanager
+def editing(path: str | Path) -> Iterator[None]:
+    """Wait until no other thread or program is editing this file, and keep them waiting meanwhile."""
+    target = user_path(path).resolve()
+    try:
+        target.parent.stat()  # or the lock would make a mistyped folder
+        held = FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+        held.acquire()
+    except OSError as error:
+        raise HPSOError(f"Could not write {path}: {explain(error, 'Check the folder.')}") from error
+    try:
+        yield
+    finally:
+        if held.lock_counter == 1 and isinstance(held, UnixFileLock):
+            Path(held.lock_file).unlink(missing_ok=True)  # whoever waits on it notices, and makes a new one
+        held.release()
+
+
 @contextmanager
 def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
     """Write a file whole or not at all: a kill or a full disk leaves the old one intact."""
@@ -39,7 +66,7 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         draft.replace(target)
     except OSError as error:
         raise HPSOError(
-            f"Could not write {path}: {error.strerror}. Check the folder and its space."
+            f"Could not write {path}: {explain(error, 'Check the folder and its space.')}"
         ) from error
     finally:
         if draft.exists():

@@ -28,7 +28,8 @@ def watching(progress: Watcher) -> Iterator[Callable[[Progress], object]]:
         yield progress or (lambda _: None)
         return
     # A bar of text leaves no dead widget in a saved notebook. Elsewhere it is drawn only on a terminal.
-    where: dict[str, Any] = {"file": sys.stdout} if "ipykernel" in sys.modules else {"disable": None}
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+    where: dict[str, Any] = {"file": sys.stdout} if in_notebook else {"disable": None}
     with tqdm(leave=False, delay=QUIET_SECONDS, unit="", **where) as bar:
 
         def show(now: Progress) -> None:

@@ -28,7 +28,9 @@ class Spec:
         """Return `value` as a plain Python value, or raise `HPSOError`."""
         if value is None and self.default is None:
             return None
-        if self.kind is str:
+        if self.kind is str and not self.choices:
+            valid, wanted = isinstance(value, str), "text"
+        elif self.kind is str:
             valid, wanted = isinstance(value, str) and value in self.choices, f"one of {list(self.choices)}"
         elif self.kind is bool:
             valid, wanted = value in (True, False), "True or False"

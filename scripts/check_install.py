@@ -1,7 +1,8 @@
-"""Check the product as a stranger gets it: `python scripts/check_install.py [--git | --python PATH]`.
+"""Check the product as a user gets it: `python scripts/check_install.py [--git | --lowest | --python PATH]`.
 
 Builds a wheel (or takes this repository's git URL), installs it in a fresh environment outside the checkout,
 makes the package read-only, and uses it from a folder with a space and an accent in its name.
+--lowest installs the lowest version that pyproject.toml allows of each dependency.
 --python checks an environment that already has it, such as one made from environment.yml.
 """
 
@@ -24,13 +25,16 @@ import psutil
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def install(folder: Path, from_git: bool) -> Path:
+def install(folder: Path, from_git: bool, lowest: bool) -> Path:
     venv.create(folder / "env", with_pip=True)
     python = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin") / "python"
     source = f"git+{ROOT.as_uri()}"
     if not from_git:
         subprocess.run([python, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", folder, ROOT], check=True)
         source = str(next(folder.glob("*.whl")))
+    if lowest:
+        uv = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--system-certs", "--python", python]
+        subprocess.run([*uv, "--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml"], check=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", source], check=True)
     for path in next(folder.glob("env/**/site-packages/hpso_core")).glob("**/"):
         for item in (path, *path.iterdir()):
@@ -69,6 +73,12 @@ def use(python: Path, folder: Path) -> None:
     example = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S))
     check("the README's example", example and not subprocess.call([python, "-c", example], cwd=folder))
 
+    for command in ([], ["enrol"], ["identify"], ["compare"]):
+        shown = subprocess.check_output(
+            [python, "-m", "hpso_core", *command, "--help"], cwd=folder, text=True
+        )
+        check(" ".join(["hpso", *command, "--help"]), "Usage:" in shown)
+
     compare = [python, "-m", "hpso_core", "compare", "-o", "résultats", "--seeds", "1", "--components", "4"]
     subprocess.run(compare, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     check("hpso compare", "HPSO" in (folder / "résultats" / "report.html").read_text("utf-8"))
@@ -90,7 +100,8 @@ def use(python: Path, folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--git", action="store_true")
+    parser.add_argument("--lowest", action="store_true")
     parser.add_argument("--python", type=Path)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="hpso café ") as scratch:
-        use(args.python or install(Path(scratch), args.git), Path(scratch))
+        use(args.python or install(Path(scratch), args.git, args.lowest), Path(scratch))

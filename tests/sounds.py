@@ -33,7 +33,7 @@ def hum(pitch=120, seconds=1.0, rate=16000, seed=0):
     return (0.1 * signal + rng.normal(0, 0.003, len(times))).astype(np.float32)
 
 
-def encode(signal, rate, kind="wav", **options):
+def encode(signal, rate, kind="wav", bit_rate=None, **options):
     """The bytes of a file of one of `FORMATS`, or "sphere". The signal is (N,) or (N, channels)."""
     samples = np.asarray(signal, np.float32).reshape(len(signal), -1)
     if kind == "sphere":
@@ -47,6 +47,8 @@ def encode(signal, rate, kind="wav", **options):
     file = io.BytesIO()
     with av.open(file, "w", container_name, container_options=options) as container:
         stream = container.add_stream(codec, rate, layout=layout)
+        if bit_rate:
+            stream.bit_rate = bit_rate
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()
 

@@ -1,9 +1,10 @@
 """What a notebook user expects: short displays, figures, help, progress, and arguments in any usual form."""
 
 import inspect
+import io
 import pickle
 import re
-import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 
 import numpy as np
@@ -78,7 +79,9 @@ def test_results_are_shown_plotted_and_saved_afterwards(results, tmp_path, monke
 def test_help_names_every_parameter(name):
     public = getattr(hpso_core, name)
     methods = [each for key, each in vars(public).items() if name == "SpeakerID" and key[0] != "_"]
-    for each in [public, *filter(inspect.isfunction, methods)] if name != "HPSOError" else []:
+    for each in (
+        [public, *filter(inspect.isfunction, methods)] if name not in ("HPSOError", "HPSOWarning") else []
+    ):
         parameters = set(inspect.signature(each).parameters) - {"self", "progress", "records"}
         assert parameters <= set(re.findall(r"\w+", each.__doc__)), each
 
@@ -105,11 +108,12 @@ def test_progress_reaches_its_total_in_the_same_form_everywhere():
 @pytest.mark.parametrize(("in_notebook", "progress", "shown"), [(1, True, 1), (1, False, 0), (0, True, 0)])
 def test_a_bar_is_drawn_in_a_notebook_but_not_into_a_file(in_notebook, progress, shown, monkeypatch, capsys):
     monkeypatch.setattr("hpso_core.progress.QUIET_SECONDS", 0)
-    monkeypatch.setitem(sys.modules, "ipykernel", sys)
-    if not in_notebook:
-        monkeypatch.delitem(sys.modules, "ipykernel")
-    SpeakerID("ubm").enrol(feature_corpus(0), progress=progress)
-    assert bool("".join(capsys.readouterr())) == shown
+    output = type(
+        "OutStream", (io.StringIO,), {"__module__": "ipykernel.iostream" if in_notebook else "io"}
+    )()
+    with redirect_stdout(output):
+        SpeakerID("ubm").enrol(feature_corpus(0), progress=progress)
+    assert bool(output.getvalue() + capsys.readouterr().err) == shown
 
 
 def test_a_front_end_is_an_object_or_a_dictionary_everywhere():

@@ -92,7 +92,7 @@ def fold(title: str, *children: widgets.Widget) -> widgets.Accordion:
 
 def control(spec: Spec, span: Span = ()) -> widgets.Widget:
     """The control for a setting. A number gets a slider over `span` or, without one, a box to type in."""
-    if spec.kind is str:
+    if spec.choices:
         return choice(spec.label, spec.choices, spec.default, help=spec.help)
     if spec.kind is bool:
         return switch(spec.label, spec.default, help=spec.help)
@@ -107,7 +107,9 @@ def _typed(value: Any) -> str:
 
 
 def _read_box(text: str, spec: Spec) -> Any:
-    """What was typed: a number or, if the default is a tuple, a list of numbers and words such as "all"."""
+    """What was typed: text, a number or, if the default is a tuple, numbers and words such as "all"."""
+    if spec.kind is str:
+        return text.strip() or spec.default
     if not isinstance(spec.default, tuple):
         if isinstance(value := _number(text) if text.strip() else spec.default, str):
             raise HPSOError(f"{spec.label} is {text!r}, but it must be a number, such as 12 or 0.5.")

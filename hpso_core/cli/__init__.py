@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 
 from hpso_core.cli.comparison import compare
 from hpso_core.cli.speakers import enrol, identify
-from hpso_core.cli.terminal import EXIT_CODES, FAILED, warn
+from hpso_core.cli.terminal import EXIT_CODES, FAILED, printing_notes, warn
 from hpso_core.errors import HPSOError
 
 
@@ -21,7 +21,8 @@ class _Commands(TyperGroup):
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be in a script that the terminal lacks
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
-            return super().invoke(ctx)
+            with printing_notes():
+                return super().invoke(ctx)
         except HPSOError as error:
             warn(f"Error: {error}")
         except SystemError as error:  # what Numba makes of a Ctrl-C that lands in one of its calls

@@ -9,8 +9,10 @@ import typer
 import hpso_core
 from hpso_core.cli.terminal import (
     CORPUS,
+    Features,
     FrontEndOptions,
     SpeakerLevel,
+    SpeakerPattern,
     finish,
     parse_front_end,
     parse_list,
@@ -47,9 +49,15 @@ def compare(
     output: Annotated[
         Path,
         typer.Option(
-            "--output", "-o", metavar="FOLDER", help="Gets the report, and keeps finished fits for a rerun."
+            "--output", "-o", metavar="FOLDER", help="Gets the report. A stopped run goes on from there."
         ),
     ] = Path("results"),
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace another comparison's files, or edited ones.")
+    ] = False,
+    keep_fits: Annotated[
+        bool, typer.Option("--keep-fits", help="Keep the fits, which describe voices, for a larger run.")
+    ] = False,
     methods: Annotated[list[str] | None, _option("methods", "--method", "--methods")] = None,
     components: Annotated[list[str] | None, _option("components")] = None,
     seeds: Annotated[int, _option("seeds")] = DEFAULTS.seeds,
@@ -68,8 +76,13 @@ def compare(
         typer.Option(metavar="NAME=A,B", help="Try each value of a setting. Several sweeps make a grid."),
     ] = None,
     front_end: FrontEndOptions = None,
+    same_features: Annotated[
+        bool, typer.Option("--same-features", help=Comparison.specs()["same_features"].help)
+    ] = False,
     test_share: Annotated[float, _option("test_share")] = DEFAULTS.test_share,
     speaker_level: SpeakerLevel = None,
+    speaker_pattern: SpeakerPattern = None,
+    features: Features = None,
     jobs: Annotated[int | None, typer.Option(metavar="N", help=JOBS.help)] = None,
     scheduler: Annotated[
         str | None,
@@ -83,8 +96,8 @@ def compare(
     hpso compare train test -o results --method em,hpso,hpso+,committee --seeds 5
     hpso compare recordings -o inertia --method em,hpso --sweep w=0.1,0.5,0.9
     """
-    pass
     from hpso_core.experiments import wording
+    from hpso_core.experiments.results import VERDICTS_KEY
 
     lists = {
         "methods": methods,
@@ -98,6 +111,7 @@ def compare(
         "seeds": seeds,
         "first_seed": first_seed,
         "test_share": test_share,
+        "same_features": same_features,
         "options": parse_pairs(options),
     }
     settings |= {"sweep": parse_pairs(sweep, parse_list), "front_end": parse_front_end(front_end) or None}
@@ -106,7 +120,11 @@ def compare(
             train,
             test,
             folder=output,
+            overwrite=overwrite,
+            keep_fits=keep_fits,
             speaker_level=speaker_level,
+            speaker_pattern=speaker_pattern,
+            features=features.split(",") if features else None,
             jobs=jobs,
             scheduler=scheduler,
             **settings,
@@ -116,13 +134,15 @@ def compare(
         raise
     about = results.about
     print(printable(f"{about['corpus']}: {wording.summary(results)}"))
+    print(printable(about["read"]))
     print(f"\n{results}")
     print(
         "\nFor one speaker (likelihoods in nats per frame)",
         wording.training_table(results).to_string(),
         sep="\n",
     )
-    print("", *(textwrap.fill(each, 110, subsequent_indent="  ") for each in results.findings()), sep="\n")
+    if len(results.tests):
+        print("\nWhat differs", results.verdicts().to_string(), textwrap.fill(VERDICTS_KEY, 110), sep="\n")
     print(f"\nReused {about['reused_fits']:,} of {about['fits']:,} fits.")
     print(printable(f"Report: {output / 'report.html'}"))
     finish(about["skipped"])

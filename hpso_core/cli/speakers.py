@@ -1,7 +1,6 @@
 """`hpso enrol` and `hpso identify`."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +11,10 @@ from hpso_core.cli.terminal import (
     CORPUS,
     FAILED,
     SOME_SKIPPED,
+    Features,
     FrontEndOptions,
     SpeakerLevel,
+    SpeakerPattern,
     finish,
     parse_front_end,
     parse_pairs,
@@ -21,7 +22,7 @@ from hpso_core.cli.terminal import (
     printable,
 )
 from hpso_core.errors import HPSOError
-from hpso_core.files import atomic_write
+from hpso_core.files import atomic_write, editing
 from hpso_core.speakers.settings import SYSTEMS, settings_for
 from hpso_core.training.settings import COMPONENTS, SEED
 
@@ -57,6 +58,8 @@ def enrol(
         str | None, typer.Option(metavar="CORPUS", help="Other people's speech, for the background models.")
     ] = None,
     speaker_level: SpeakerLevel = None,
+    speaker_pattern: SpeakerPattern = None,
+    features: Features = None,
     add: Annotated[bool, typer.Option("--add", help="Add the speakers to an existing model file.")] = False,
     remove: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Remove a speaker from an existing model file.")
@@ -74,36 +77,41 @@ def enrol(
     hpso enrol recordings -o paper.npz --method hpso --components 16
     hpso enrol newcomers -o voices.npz --add --remove Alice
     """
-    editing = bool(add or remove or rename)
-    if corpus is None and (add or not editing):
+    changing = bool(add or remove or rename)
+    if corpus is None and (add or not changing):
         raise HPSOError("Name a corpus, such as a folder with a folder of recordings for each speaker.")
-    if editing and (overwrite or (method, components, seed, options, front_end, background) != (None,) * 6):
+    if changing and (overwrite or (method, components, seed, options, front_end, background) != (None,) * 6):
         raise HPSOError(f"{output} keeps its method, settings and background. To change them, enrol afresh.")
-    if corpus is not None and editing and not add:
+    if corpus is not None and changing and not add:
         raise HPSOError(f"Pass --add too, to add the speakers of {corpus} to {output}.")
-    if not editing:
-        _check_output(output, overwrite, "Pass --add to add speakers to it, or --overwrite to replace it.")
+    exists = "Pass --add to add speakers to it, or --overwrite to replace it."
+    _check_output(output, overwrite or changing, exists)
 
-    if editing:
-        system = hpso_core.SpeakerID.load(output)
-    else:
-        method, changes = method or DEFAULT_METHOD, parse_pairs(options)
-        settings_for(method, changes)
-        features = parse_front_end(front_end)
-        system = hpso_core.SpeakerID(
-            method, components, SEED.default if seed is None else seed, features, **changes
-        )
-    for name in remove or []:
-        system.remove(name)
-    if rename:
-        system.rename(*rename)
-    if corpus is not None:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Skipped")  # each is named below
-            system.enrol(hpso_core.load_corpus(corpus, speaker_level=speaker_level), background)
-    if not system.speakers:
-        raise HPSOError(f"That would leave nobody in {output}. Delete the file instead.")
-    system.save(output)
+    with editing(output):  # another command may be adding to it, or may have made it meanwhile
+        _check_output(output, overwrite or changing, exists)
+        if changing:
+            system = hpso_core.SpeakerID.load(output)
+        else:
+            method, changes = method or DEFAULT_METHOD, parse_pairs(options)
+            settings_for(method, changes)
+            seed = SEED.default if seed is None else seed
+            system = hpso_core.SpeakerID(method, components, seed, parse_front_end(front_end), **changes)
+        for name in remove or []:
+            system.remove(name)
+        if rename:
+            system.rename(*rename)
+        if corpus is not None:
+            columns = features.split(",") if features else None
+            system.enrol(
+                corpus,
+                background,
+                speaker_level=speaker_level,
+                speaker_pattern=speaker_pattern,
+                features=columns,
+            )
+        if not system.speakers:
+            raise HPSOError(f"That would leave nobody in {output}. Delete the file instead.")
+        system.save(output)
     _summarise(system, output)
     finish(system.skipped.values())
 
@@ -114,14 +122,17 @@ def _summarise(system: "hpso_core.SpeakerID", output: Path) -> None:
     print(
         printable(f"{output} holds {len(names)} speaker{'s' * (len(names) > 1)} ({system.method}): {listed}")
     )
+    if system.report:
+        print(printable(system.report.summary()))
     print("\nError rates (0 to 1) to expect on recordings like these, by seconds of speech:")
-    print_table(system.expected_errors().reset_index())
+    print_table(system.expected_errors().dropna(axis=1, how="all").reset_index())
 
 
 def identify(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from `hpso enrol`.")],
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE_OR_FOLDER...", help="Recordings, or folders or zips of them.")
+        list[str],
+        typer.Argument(metavar="FILE_OR_FOLDER...", help="Recordings, or folders, zips or tables of them."),
     ],
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the table as CSV.")] = None,
     claim: Annotated[
@@ -144,7 +155,8 @@ def identify(
     from hpso_core.speech.corpus.sources import find_recordings
     from hpso_core.speech.corpus.tables import csv_bytes
 
-    system, recordings = hpso_core.SpeakerID.load(model), find_recordings(files)
+    system = hpso_core.SpeakerID.load(model)
+    recordings = find_recordings(files, features=system.voices.extractor.columns or None)
     if scores:
         table = system.scores(recordings)
         failed = table.isna().all(axis=1).to_numpy()

@@ -1,14 +1,15 @@
 """What the commands share: options from settings, progress bars, tables and exit codes."""
 
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hpso_core.errors import HPSOError
-from hpso_core.speech.settings import SPEAKER_LEVEL, FrontEnd
+from hpso_core.errors import HPSOError, HPSOWarning
+from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN, FrontEnd
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,13 +17,18 @@ if TYPE_CHECKING:
 SOME_SKIPPED, FAILED = 1, 2
 EXIT_CODES = "Exit code 0: done. 1: done, but some files could not be used. 2: failed. 130: interrupted."
 CORPUS = (
-    "A folder or zip of SPEAKER/FILE, a CSV manifest, a feature table, or one of the names voices, "
-    "japanese-vowels and librispeech-dev-clean."
+    "A folder or zip of SPEAKER/FILE, a manifest, a Kaldi data folder, a feature table, or one of the names "
+    "voices, japanese-vowels and librispeech-dev-clean."
 )
 
 SpeakerLevel = Annotated[
     int | None,
     typer.Option(min=SPEAKER_LEVEL.low, metavar="N", help=SPEAKER_LEVEL.help),
+]
+SpeakerPattern = Annotated[str | None, typer.Option(metavar="PATTERN", help=SPEAKER_PATTERN.help)]
+Features = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", help="A table's feature columns. By default, ids and times are left out."),
 ]
 FrontEndOptions = Annotated[
     list[str] | None,
@@ -69,6 +75,24 @@ def printable(text: str) -> str:
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def printing_notes() -> Iterator[None]:
+    """Our warnings become plain lines. They leave out what was skipped, which `finish` names."""
+    with warnings.catch_warnings():
+        show_other = warnings.showwarning
+
+        def show(message: Any, *where: Any) -> None:
+            if isinstance(message, HPSOWarning):
+                for note in message.notes:
+                    warn(f"Note: {note}")
+            else:
+                show_other(message, *where)
+
+        warnings.showwarning = show  # type: ignore[assignment]
+        warnings.filterwarnings("always", category=HPSOWarning, module="hpso_core.cli")
+        yield
 
 
 def print_table(table: "pd.DataFrame") -> None:

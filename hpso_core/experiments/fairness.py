@@ -4,26 +4,31 @@ All trainers get the same start and floors. Restarts and HPSO+ get exactly the p
 runs until it stops by itself, and no setting of a swarm can shorten it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import inf
 from typing import Any
 
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.settings import ADAPTED, CONVERGED, SWARMS
+from hpso_core.experiments.settings import ADAPTED, SWARMS, VARIANTS
 from hpso_core.training.settings import METHODS, HPSOSettings, TrainerSettings
 
 SHARED = TrainerSettings.specs().keys() - {"max_passes"}  # the start and the floors
+BUDGETED = ("hpso", "hpso+", "restarts", "plain-restarts")  # the first in a contest sets the others' work
 
 
 def trainer_of(method: str) -> str:
-    return "em" if method == "em-converged" else method
+    return VARIANTS[method][0] if method in VARIANTS else method
+
+
+def _moves(swarm: HPSOSettings) -> int:
+    affordable = ((swarm.max_passes or inf) - swarm.population) / (swarm.population * (swarm.em_steps + 1))
+    return int(min(swarm.max_iter, max(0, affordable)))
 
 
 def swarm_passes(swarm: HPSOSettings) -> int:
     """The work that HPSO will spend."""
-    passes = swarm.population * (swarm.em_steps + 1)
-    affordable = ((swarm.max_passes or inf) - swarm.population) / passes
-    return swarm.population + passes * int(min(swarm.max_iter, max(0, affordable)))
+    return swarm.population * (1 + _moves(swarm) * (swarm.em_steps + 1))
 
 
 def for_swarm(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -35,9 +40,10 @@ def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, 
     """Each method's keywords for `fit` or `SpeakerID`, from the options of the whole contest.
 
     A name such as "em.tol" is for one method alone, and has the last word. See `_owners` for the others.
+    With a budget for all, HPSO makes as many moves as that pays for, unless `max_iter` is given too.
     """
     options: dict[str, dict[str, Any]] = {
-        method: {"method": trainer_of(method), **(CONVERGED if method == "em-converged" else {})}
+        method: {"method": trainer_of(method), **(VARIANTS[method][1] if method in VARIANTS else {})}
         for method in methods
     }
     for key in sorted(given, key=lambda key: "." in str(key)):
@@ -48,11 +54,26 @@ def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, 
             raise HPSOError(f"There is no setting {key!r}. Name the methods in `methods`.")
         for method in [owner] if owner else _owners(name, methods):
             options[method][name] = given[key]
-    if "hpso" in options:
+    leader, *followers = [method for method in BUDGETED if method in options] or [""]
+    budget = options[leader].get("max_passes") if leader else None
+    if leader == "hpso":
         swarm = HPSOSettings.from_options({k: v for k, v in options["hpso"].items() if k != "method"})
-        for method in options.keys() & {"restarts", "hpso+"}:
-            options[method].setdefault("max_passes", swarm_passes(swarm))
+        if given.get("max_passes") and "max_iter" not in options["hpso"]:
+            swarm = replace(swarm, max_iter=int(HPSOSettings.specs()["max_iter"].high))
+            options["hpso"]["max_iter"] = _moves(swarm)
+        budget = swarm_passes(swarm)
+    for method in followers:
+        if budget and f"{method}.max_passes" not in given:
+            options[method]["max_passes"] = budget
     return options
+
+
+def uneven(methods: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The settings among `names` that give one trainer another start, floor or budget than its rivals."""
+    trainers = [method for method in methods if method not in ADAPTED]
+    _, *followers = [method for method in BUDGETED if method in methods] or [""]
+    one_sided = {f"{method}.{name}" for method in trainers for name in SHARED if len(trainers) > 1}
+    return sorted((one_sided | {f"{method}.max_passes" for method in followers}).intersection(names))
 
 
 def _owners(name: str, methods: Sequence[str]) -> list[str]:

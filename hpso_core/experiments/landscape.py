@@ -99,7 +99,9 @@ def swarm_trajectories(count: int, seed: int = 0, **options: Any) -> list[SwarmT
         p_i, p_i_height = np.where((found > p_i_height)[..., None], z, p_i), np.maximum(found, p_i_height)
         p_g = p_i[np.arange(count), p_i_height.argmax(axis=1)]
         states.append((z, p_g, p_i_height.max(axis=1)))
-        v = velocity(v, z, p_i, p_g[:, None], settings, rng).clip(-v_max, v_max)
+        pull = p_g.repeat(settings.population, axis=0)  # `velocity` wants a row for each particle
+        v = velocity(v.reshape(-1, 2), z.reshape(-1, 2), p_i.reshape(-1, 2), pull, settings, rng)
+        v = v.reshape(z.shape).clip(-v_max, v_max)
         z = (z + v).clip(-LIMIT, LIMIT)
     histories = [np.stack(history, axis=1) for history in zip(*states, strict=True)]
     return list(map(SwarmTrajectory, *histories))

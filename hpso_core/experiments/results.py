@@ -1,7 +1,7 @@
 """What a comparison found: tidy tables, the paper's Table 2 laid out from them, and the findings in words."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from math import inf
@@ -20,6 +20,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BETTER, WORSE, NOISE = "better", "worse", "within the noise"
+UNTESTED = "not tested"  # for the speakers here, which takes two seeds or more
+SCOPES = {"verdict_here": "These speakers", "verdict": "In general"}
+VERDICTS_KEY = (
+    "Each cell judges the first method of its row. The left half holds for these speakers across seeds, and "
+    "needs two seeds or more. The right half asks whether other people would agree. Training and held-out "
+    "are likelihoods, “noise” is no clear difference, and “1/2” is one test of two."
+)
 MEASURES = {
     "error": "Identification error",
     "train_likelihood": "Training likelihood",
@@ -30,7 +37,7 @@ SUMMARIES = ("errors", "training", "tests", "curves", "det")  # the tables that 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """What `compare` found. Start with `table()`, `findings()` and `plot()`; `save` writes it all.
+    """What `compare` found. Start with `table()`, `verdicts()` and `plot()`; `save` writes it all.
 
     Errors are in percent, likelihoods in nats per frame, and `low` to `high` is a 95% interval.
 
@@ -58,6 +65,8 @@ class Results:
             tables = {
                 file.stem: pd.read_csv(file, dtype=dict.fromkeys(text, str)).fillna(text) for file in files
             }
+            if "same_features" not in about["settings"]:
+                _migrate_first_format(about, tables)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise HPSOError(
                 f"{folder} holds no readable results. Name the output of a comparison."
@@ -73,9 +82,12 @@ class Results:
         """The file that `load` starts from."""
         return json.dumps(self.about | {"tables": list(self.tables())}, indent=2).encode()
 
-    def save(self, folder: str | Path) -> None:
-        """Write the report, the tables and the figures to `folder`, as `compare(folder=...)` does."""
-        write_folder(user_path(folder), plots.report_files(self))
+    def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write the report, the tables and the figures to `folder`, as `compare(folder=...)` does.
+
+        Files of another comparison, or edited ones, are replaced only with `overwrite`.
+        """
+        write_folder(user_path(folder), plots.report_files(self), self.about, overwrite)
 
     def plot(self, kind: str = "errors", **wanted: float) -> "Figure":
         """A figure of this `kind`: "errors", "differences", "convergence", "sweep", "confusion" or "det".
@@ -120,26 +132,46 @@ class Results:
             table[column] = table[column].str.replace(r"^(\S+)", rf"{opening}\1</strong>", regex=True)
         return table.to_html(border=0, escape=False)
 
+    def verdicts(self) -> pd.DataFrame:
+        """A row for each pair of methods: who wins for these speakers, and who for speakers in general.
+
+        The first asks whether other seeds would agree, and the second whether other people would.
+        """
+        short = {"error": "Error", "train_likelihood": "Training", "held_out_likelihood": "Held-out"}
+        rows = {
+            name: [_tally(tests[scope][tests.measure == measure]) for scope in SCOPES for measure in short]
+            for name, tests in self._pairs()
+        }
+        columns = pd.MultiIndex.from_product([SCOPES.values(), short.values()])
+        return pd.DataFrame(rows.values(), list(rows), columns)
+
+    def verdicts_html(self) -> str:
+        """`verdicts` for a page, with its key."""
+        return f"{self.verdicts().to_html(border=0)}<p>{VERDICTS_KEY}</p>" if len(self.tests) else ""
+
     def findings(self) -> list[str]:
         """A sentence for each pair of methods, over all their tests."""
         sentences = []
-        for (method, rival), pair in (
-            self.tests.groupby(["method", "rival"], sort=False) if len(self.tests) else ()
-        ):
-            against = "the sweep's first point" if method == rival else LABELS[rival]
+        for name, tests in self._pairs():
             parts = [
-                f"{MEASURES[name].lower()} {verdict(pair[pair.measure == name])}"
-                for name in MEASURES
-                if name in set(pair.measure)
+                f"{words.lower()} {verdict(tests[tests.measure == measure])}"
+                for measure, words in MEASURES.items()
+                if measure in set(tests.measure)
             ]
-            sentences.append(f"{LABELS[method]} against {against}: {'; '.join(parts)}.")
+            sentences.append(f"{name}: {'; '.join(parts)}.")
         return sentences
+
+    def _pairs(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        pairs = self.tests.groupby(["method", "rival"], sort=False) if len(self.tests) else ()
+        for (method, rival), tests in pairs:
+            against = "the sweep's first point" if method == rival else LABELS[rival]
+            yield f"{LABELS[method]} against {against}", tests
 
     def __repr__(self) -> str:
         return f"Identification error in percent (95% interval)\n{self.table().to_string()}"
 
     def _repr_html_(self) -> str:
-        return self.table_html() + html_list(self.findings())
+        return self.table_html() + self.verdicts_html()
 
 
 def html_list(lines: Sequence[str]) -> str:
@@ -151,13 +183,39 @@ def size_label(components: float) -> str:
 
 
 def verdict(tests: pd.DataFrame) -> str:
-    """Such as "better in 1 of 4 tests (-1.2 to +0.3 points)", for tests of one measure."""
-    counts = tests.verdict.value_counts()
-    found = " and ".join(f"{name} in {counts[name]}" for name in (BETTER, WORSE) if name in counts)
-    outcome = tests.verdict.iloc[0] if len(counts) == 1 else f"{found} of {len(tests)} tests"
-    unit, digits = ("points", 1) if tests.measure.iloc[0] == "error" else ("nats", 3)
-    ends = dict.fromkeys(f"{end:+z.{digits}f}" for end in tests.difference.agg(["min", "max"]))
-    return f"{outcome} ({' to '.join(ends)} {unit})"
+    """Such as "within the noise, and for these speakers better (+0.069 nats on average)", for one measure."""
+
+    def outcome(verdicts: pd.Series) -> str:
+        if verdicts.nunique() == 1:
+            return str(verdicts.iloc[0])
+        found = [f"{name} in {count}" for name, count in _wins(verdicts).items()]
+        return f"{' and '.join(found)} of {len(verdicts)} tests" if found else NOISE
+
+    words, here = outcome(tests.verdict), outcome(tests.verdict_here)
+    if here not in (words, UNTESTED):
+        words += f", and for these speakers {here}"
+    unit, form = ("points", "+z.1f") if tests.measure.iloc[0] == "error" else ("nats", "+z.3f")
+    return f"{words} ({tests.difference.mean():{form}} {unit}{' on average' * (len(tests) > 1)})"
+
+
+def _wins(verdicts: pd.Series) -> dict[str, int]:
+    return {name: count for name in (BETTER, WORSE) if (count := int((verdicts == name).sum()))}
+
+
+def _tally(verdicts: pd.Series) -> str:
+    """Such as "better", "worse 1/2" or "noise"."""
+    total = len(verdicts)
+    found = [name if count == total else f"{name} {count}/{total}" for name, count in _wins(verdicts).items()]
+    return ", ".join(found) or ("noise" if (verdicts == NOISE).any() else "–")
+
+
+def _migrate_first_format(about: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    """In the first results folders, any `front_end` was for all methods, and seeds were not tested."""
+    about["settings"]["same_features"] = about["settings"]["front_end"] is not None
+    about |= {"speaker_pattern": None, "features": None, "read": "", "notes": []}
+    if "tests" in tables:
+        missing = dict.fromkeys(("low_here", "high_here", "p_here", "p_adjusted_here"), float("nan"))
+        tables["tests"] = tables["tests"].assign(**missing, verdict_here=UNTESTED)
 
 
 def entry_label(row: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from hpso_core.errors import HPSOError
 from hpso_core.settings import Settings, Spec, setting
+from hpso_core.speakers.settings import front_end_for
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import COMPONENTS, SEED
 
@@ -15,15 +16,22 @@ LABELS = {
     "em-converged": "Converged EM",
     "hpso": "HPSO",
     "restarts": "Restarts",
+    "plain-restarts": "Plain restarts",
     "hpso+": "HPSO+",
     "ubm": "GMM-UBM",
     "committee": "Committee",
 }
-CONVERGED = {"tol": 1e-6, "max_iter": 2000}  # the settings of "em" that make it "em-converged"
-SWARMS, CONTROLS, ADAPTED = ("hpso", "hpso+"), ("em-converged", "restarts"), ("ubm", "committee")
+# The methods that are a trainer with other settings than its defaults.
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "em-converged": ("em", {"tol": 1e-6, "max_iter": 2000}),
+    "plain-restarts": ("restarts", {"momentum": False, "racing": False}),
+}
+SWARMS, ADAPTED = ("hpso", "hpso+"), ("ubm", "committee")
+CONTROLS = ("em-converged", "restarts", "plain-restarts")
 # Infinity stands for these words, so that the result tables hold only numbers.
 UNLIMITED = {"test_seconds": "whole", "train_seconds": "all", "snr_db": "clean"}
 ENTRY = ["method", "variant", "components", "train_seconds"]  # the columns that every table starts with
+READING = ("speaker_level", "speaker_pattern", "features")  # what `load_corpus` may need to be told
 MAX_VALUES = 50
 JOBS = Spec(None, "Jobs", "How many cores to use. The default is all.", int, low=1, high=1024)
 
@@ -81,10 +89,14 @@ class Comparison(Settings):
         low=0.01,
         high=0.99,
     )
+    same_features: bool = setting(
+        False, "Same features", "Give the committee the classic features too, in place of its own."
+    )
     # Trainers' settings by name, such as {"w": 0.5}, or for one method, such as {"em.tol": 1e-4}.
     options: Mapping[str, Any] = field(default_factory=dict)
     sweep: Mapping[str, Any] = field(default_factory=dict)  # the same names, each with its values
-    front_end: FrontEnd | None = None  # for every method; None gives each its own
+    # Changes to each method's own front end. A whole `FrontEnd` is for all, and so sets `same_features`.
+    front_end: Any = None
 
     def __post_init__(self) -> None:
         for name, spec in self.specs().items():
@@ -96,16 +108,23 @@ class Comparison(Settings):
         object.__setattr__(self, "sweep", {name: _values(name, each) for name, each in self.sweep.items()})
         if both := self.options.keys() & self.sweep.keys():
             raise HPSOError(f"{min(both)} is both set and swept. Do one or the other.")
-        if self.front_end is not None:
-            object.__setattr__(self, "front_end", FrontEnd().updated(self.front_end, "front_end"))
+        if isinstance(self.front_end, FrontEnd):
+            object.__setattr__(self, "same_features", True)
+            object.__setattr__(self, "front_end", self.front_end.changed())
+        for method in self.methods:
+            self.front_end_of(method)  # which checks the changes
+        changes = {name: _plain(value) for name, value in (self.front_end or {}).items()}
+        object.__setattr__(self, "front_end", changes or None)
+
+    def front_end_of(self, method: str) -> FrontEnd:
+        return front_end_for("em" if self.same_features else method, self.front_end)
 
     def keywords(self) -> dict[str, Any]:
         """Every setting as a plain value, fit for JSON. `Comparison(**keywords)` is this comparison."""
         plain = {name: getattr(self, name) for name in self.specs()}
         for name, word in UNLIMITED.items():
             plain[name] = tuple(word if value == inf else value for value in plain[name])
-        front_end = self.front_end and self.front_end.changed()
-        return plain | {"options": self.options, "sweep": self.sweep, "front_end": front_end}
+        return plain | {"options": self.options, "sweep": self.sweep, "front_end": self.front_end}
 
 
 def _checked(name: str, spec: Spec, given: Any) -> Any:

@@ -58,8 +58,27 @@ def error_interval(rates: np.ndarray, clips: np.ndarray) -> Estimate:
 
 def paired_test(differences: np.ndarray, least_variance: float = 0) -> tuple[Estimate, float]:
     """The mean difference with a 95% interval, and the two-sided p of Student's t that it is 0."""
-    mean, (variance, freedom) = float(differences.mean()), mean_variance(differences)
-    deviation = np.sqrt(max(variance, least_variance))
+    variance, freedom = mean_variance(differences)
+    return _student(float(differences.mean()), max(variance, least_variance), freedom)
+
+
+def seeds_test(differences: np.ndarray, added_variance: float) -> tuple[Estimate, float]:
+    """As `paired_test`, but for these very speakers: only the seeds are a sample.
+
+    The columns must vary independently, as the fits of different speakers do. Where they do not, pass their
+    mean as one column. `added_variance` is for any other chance in the mean, such as the choice of clips.
+    """
+    seeds, columns = differences.shape
+    if seeds < 2:
+        return Estimate(float(differences.mean()), np.nan, np.nan), np.nan
+    parts = differences.var(axis=0, ddof=1) / (seeds * columns**2)
+    variance, spread = parts.sum() + added_variance, np.square(parts).sum() / (seeds - 1)
+    freedom = variance**2 / spread if spread else np.inf  # Satterthwaite's rule
+    return _student(float(differences.mean()), variance, freedom)
+
+
+def _student(mean: float, variance: float, freedom: float) -> tuple[Estimate, float]:
+    deviation = np.sqrt(variance)
     reach = float(stats.t.ppf(1 - ALPHA / 2, freedom) * deviation)
     p = 2 * stats.t.sf(abs(mean) / deviation, freedom) if deviation else mean == 0
     return Estimate(mean, mean - reach, mean + reach), float(p)
@@ -81,7 +100,7 @@ def spread_test(first: np.ndarray, second: np.ndarray) -> float:
 
 def holm(p: np.ndarray) -> np.ndarray:
     """Holm's adjustment: among all these tests, the chance of any false finding stays below the level."""
-    order = np.argsort(p)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    order = np.argsort(p)[: np.isfinite(p).sum()]  # a test that could not be made has NaN
+    adjusted = np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted

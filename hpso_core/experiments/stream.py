@@ -4,7 +4,7 @@ import hashlib
 import json
 import platform
 from collections import defaultdict
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -23,12 +23,13 @@ from hpso_core.experiments.comparison.tables import ResultTables
 from hpso_core.experiments.comparison.tasks import Arrays, FitTask, Store, SystemTask, code_hash
 from hpso_core.experiments.comparison.workers import connect, on_cluster, on_cores
 from hpso_core.experiments.results import Results
-from hpso_core.experiments.settings import ADAPTED, JOBS, Comparison
+from hpso_core.experiments.settings import ADAPTED, JOBS, READING, Comparison
 from hpso_core.files import user_path
 from hpso_core.mixture.engine import thread_count
 from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.progress import Progress
-from hpso_core.speech.corpus import Corpus, load_corpus
+from hpso_core.speech.corpus import load_corpus
+from hpso_core.speech.corpus.collection import Corpus
 
 MAX_FITS = 500_000
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "av", "soxr", "librosa")
@@ -55,6 +56,8 @@ def comparing(
     *,
     settings: Comparison | Mapping[str, Any] | None = None,
     speaker_level: int | None = None,
+    speaker_pattern: str | None = None,
+    features: Sequence[str] | None = None,
     keep: str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -73,7 +76,8 @@ def comparing(
     entries, pairs = list_entries(settings)
     with ExitStack() as stack:
         client = stack.enter_context(connect(scheduler)) if scheduler else None
-        halves = _halves(train, test, settings, speaker_level)
+        reading = dict(zip(READING, (speaker_level, speaker_pattern, features), strict=True))
+        halves = _halves(train, test, settings, reading)
         if (count := len(entries) * settings.seeds * len(halves[0].speakers)) > MAX_FITS:
             raise HPSOError(
                 f"That is {count:,} fits, and the limit is {MAX_FITS:,}. Use fewer seeds or values."
@@ -84,7 +88,7 @@ def comparing(
 
         tasks, keys = _tasks(prepared, entries)
         sources = [half.name for half in halves[: 1 + (test is not None)]]
-        about = _about(prepared, entries) | {"sources": sources, "speaker_level": speaker_level}
+        about = _about(prepared, entries, {"sources": sources, **reading})
         yield Step("Training", 0, len(tasks), about)
         store = Store(None if keep is None else user_path(keep))
         kept = {key: found for key in tasks if (found := store.get(key)) is not None}
@@ -114,13 +118,13 @@ def comparing(
             yield Step("Training", len(finished), len(tasks), about, scored)
 
 
-def _halves(train: Any, test: Any, settings: Comparison, level: int | None) -> tuple[Corpus, Corpus]:
-    corpus = load_corpus(train, speaker_level=level)
+def _halves(train: Any, test: Any, settings: Comparison, reading: dict[str, Any]) -> tuple[Corpus, Corpus]:
+    corpus = load_corpus(train, **reading)
     if test is None:
         return corpus.split(settings.test_share)
-    other = load_corpus(test, speaker_level=level)  # either may have splits of its own
-    held_out = other.part("test") if any(each.split == "test" for each in other) else other
-    return corpus.for_training(), held_out
+    reading = reading | {"features": corpus.feature_names or None}
+    other = load_corpus(test, **reading)
+    return corpus.for_training(), other.for_testing()  # either may have splits of its own
 
 
 def _tasks(prepared: PreparedCorpus, entries: list[Entry]) -> tuple[dict[str, Any], dict[Round, list[str]]]:
@@ -149,12 +153,14 @@ def _in_order(outcomes: dict[Round, Outcome], order: dict[Round, Any]) -> dict[E
     return {entry: seeds for entry, seeds in nested.items() if seeds}
 
 
-def _about(prepared: PreparedCorpus, entries: list[Entry]) -> dict[str, Any]:
+def _about(prepared: PreparedCorpus, entries: list[Entry], source: dict[str, Any]) -> dict[str, Any]:
     """What a reader needs in order to judge the run, and to repeat it."""
     halves = {"train": prepared.train.speech, "test": prepared.test.speech}
     hashes = [[speech.hashes for speech in half.values()] for half in halves.values()]
+    report = prepared.loader.report()
     about = {
         "corpus": prepared.name,
+        **source,
         "corpus_hash": hashlib.sha256(repr(hashes).encode()).hexdigest(),
         "rate": prepared.loader.extractor.rate,
         **{
@@ -165,7 +171,9 @@ def _about(prepared: PreparedCorpus, entries: list[Entry]) -> dict[str, Any]:
             }
             for name, half in halves.items()
         },
-        "skipped": sorted(prepared.loader.skipped.values()),
+        "read": report.summary(),
+        "skipped": sorted(report.skipped.values()),
+        "notes": report.notes,
         "settings": prepared.settings.keywords(),
         "front_end": asdict(prepared.loader.extractor.front_end),
         "method_settings": {f"{each.method} {each.variant}".strip(): each.options for each in entries},
@@ -173,4 +181,4 @@ def _about(prepared: PreparedCorpus, entries: list[Entry]) -> dict[str, Any]:
         | {name: version(name) for name in LIBRARIES},
         "code_hash": code_hash(SystemTask.SOURCES),
     }
-    return json.loads(json.dumps(about))  # as it will read when saved and loaded
+    return json.loads(json.dumps(about, default=list))  # as it will read when saved and loaded

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from hpso_core.experiments.fairness import uneven
 from hpso_core.experiments.results import MEASURES, NOISE, Results, condition_label, entry_label, size_label
-from hpso_core.experiments.settings import Comparison
+from hpso_core.experiments.settings import READING, Comparison
 
 FEW_SPEAKERS = 10
 OPTIONS = {"methods": "method", "options": "set"}  # where the command's name is not the setting's
@@ -43,9 +44,21 @@ def cautions(results: Results) -> list[str]:
         )
     if not about["rate"] and min(lengths) < float("inf"):
         notes.append(f"Features count as one frame every {about['front_end']['hop_ms']:g} ms.")
+    settings = about["settings"]
+    for name in uneven(settings["methods"], [*settings["options"], *settings["sweep"]]):
+        notes.append(f"{name} is set for one method alone, so the contest is not even.")
+    if about["rate"] and "committee" in settings["methods"] and len(settings["methods"]) > 1:
+        notes += [] if settings["same_features"] else ["The committee has its own, richer features."]
     if about["skipped"]:
         notes.append(f"Files or speakers left out: {len(about['skipped'])}.")
+    if about["notes"]:
+        notes.append(f"Other notes on the corpus: {len(about['notes'])}.")
     return notes
+
+
+def what_was_read(results: Results) -> list[str]:
+    """What was used, and all that was left out and why."""
+    return list(filter(None, [results.about["read"], *results.about["skipped"], *results.about["notes"]]))
 
 
 def summary(results: Results) -> str:
@@ -100,6 +113,7 @@ def tests_table(results: Results, measure: str) -> pd.DataFrame:
                     "95% interval": f"{row['low']:{form}} to {row['high']:{form}}",
                     "Adjusted p": "< 0.001" if row["p_adjusted"] < 0.001 else f"{row['p_adjusted']:.3f}",
                     "Verdict": row["verdict"],
+                    "For these speakers": row["verdict_here"],
                 }
             )
     return pd.DataFrame(rows, names)
@@ -136,7 +150,7 @@ def latex(results: Results) -> str:
 def _changed(results: Results) -> dict[str, Any]:
     defaults, used = Comparison().keywords(), Comparison(**results.about["settings"]).keywords()
     changed = {name: value for name, value in used.items() if value != defaults[name]}
-    return changed | ({"speaker_level": level} if (level := results.about["speaker_level"]) else {})
+    return changed | {name: results.about[name] for name in READING if results.about[name]}
 
 
 def python_lines(results: Results) -> str:
@@ -152,12 +166,13 @@ def command_line(results: Results) -> str:
     """The command that repeats the run."""
 
     def listed(value: Any) -> str:
-        return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
     words = ["hpso", "compare", *results.about["sources"], "-o", "results"]
     for name, value in _changed(results).items():
-        # An empty front end still differs from none: it gives every method the classic one.
-        pairs = (value or {"normalise": "none"}).items() if name in PAIRS else ()
-        for text in [f"{key}={listed(each)}" for key, each in pairs] or [listed(value)]:
-            words += [f"--{OPTIONS.get(name, name).replace('_', '-')}", text]
+        flag = f"--{OPTIONS.get(name, name).replace('_', '-')}"
+        if name in PAIRS:
+            words += [word for key, each in value.items() for word in (flag, f"{key}={listed(each)}")]
+        else:
+            words += [flag] if value is True else [flag, listed(value)]
     return shlex.join(words)

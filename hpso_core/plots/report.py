@@ -39,7 +39,7 @@ CAPTIONS = {
     "sweep": "A level line is a method that the swept setting does not touch. The best of many points is "
     "flattered by luck: confirm it on other recordings.",
     "confusion": "Over all seeds. confusion.csv has every M and condition.",
-    "det": "Each clip is tried against every enrolled speaker, with cohort-normalised scores. Lower left is "
+    "det": "Each clip is tried against every enrolled speaker, with normalised scores. Lower left is "
     "better, and the diagonal marks the equal error rate. det.csv has every M and condition.",
 }
 METHOD = (
@@ -51,6 +51,8 @@ METHOD = (
     "A paired test is Student's t on the speakers' differences, with Holm's adjustment over all the tests of "
     "one measure. “Within the noise” means an adjusted p of 0.05 or more: the data show no difference, which "
     "is not proof that there is none.",
+    "The verdict for these speakers asks only whether other seeds would agree. For errors, it also allows "
+    "for the choice of clips. It is no evidence about anybody else.",
     "The intervals say nothing of other rooms, microphones or days, nor of more enrolled speakers.",
 )
 STYLE = f"""
@@ -119,8 +121,9 @@ def _page(results: Results, images: dict[str, str]) -> str:
             images["errors"],
         ],
         "What differs": [
-            html_list(results.findings()),
+            f'<div class="wide">{results.verdicts_html()}</div>' if len(results.tests) else "",
             images.get("differences", ""),
+            _folded("In words, with the sizes", html_list(results.findings())) if len(results.tests) else "",
             *(
                 _folded(f"Every test of {name.lower()}", html_table(each))
                 for name, each in tests.items()
@@ -136,7 +139,7 @@ def _page(results: Results, images: dict[str, str]) -> str:
         ],
         "Sweep": [images.get("sweep", "")],
         "Confusions and verification": [images.get("confusion", ""), images["det"]],
-        "Left out": [html_list(about["skipped"])],
+        "What was read": [html_list(wording.what_was_read(results))],
         "Method": [html_list(METHOD)],
         "Repeat this run": [
             *(f"<pre>{escape(text(results))}</pre>" for text in (wording.command_line, wording.python_lines)),

@@ -28,6 +28,7 @@ COLOURS = {
     "em-converged": SKY,
     "hpso": ORANGE,
     "restarts": GREEN,
+    "plain-restarts": PINK,
     "hpso+": WINE,
     "ubm": AMBER,
     "committee": INDIGO,

@@ -26,7 +26,7 @@ class ClipResult:
         found = system.voices.extractor.analyse(audio)
         clip = system.voices.score([found.frames])
         scores = pd.Series(clip.scores[0], system.speakers)
-        match, threshold = clip.matches[0, scores.argmax()], clip.threshold[0]
+        match, threshold = clip.match[0], clip.threshold[0]
         return cls(found, scores[names], system.evidence(audio)[names], match, threshold)
 
     @property

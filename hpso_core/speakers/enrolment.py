@@ -7,7 +7,7 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.speakers.ubm.augment import KEEP_EVERY, degraded_frames
-from hpso_core.speech.corpus import Corpus
+from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.extractor import Utterance
 from hpso_core.speech.corpus.loading import Part
 

@@ -26,9 +26,7 @@ def det_curve(target_scores: Any, other_scores: Any) -> DETCurve:
     other_scores : array
         The scores of the non-target trials, in which somebody else spoke.
     """
-    targets, others = (np.sort(np.ravel(scores).astype(float)) for scores in (target_scores, other_scores))
-    if not (len(targets) and len(others)) or np.isnan(targets[-1]) or np.isnan(others[-1]):
-        raise HPSOError("Error rates need scores of both true and false claims, without NaN.")
+    targets, others = _sorted_scores(target_scores, other_scores)
     thresholds = np.append(np.union1d(targets, others), np.inf)
     accepted = 1 - others.searchsorted(thresholds) / len(others)
     return DETCurve(accepted, targets.searchsorted(thresholds) / len(targets), thresholds)
@@ -77,8 +75,31 @@ def min_dcf(
 
 
 def normalise(scores: Any) -> np.ndarray:
-    """Cohort normalisation of a clips × speakers matrix: each score less the clip's mean on the others."""
+    """Cohort normalisation of a clips × speakers matrix: each score less the clip's mean on the others.
+
+    A lone speaker has no cohort, and keeps their scores.
+    """
     values = np.asarray(scores, float)
-    if values.ndim != 2 or values.shape[1] < 2:
-        raise HPSOError(f"Normalising needs a column for each of two or more speakers, not {values.shape}.")
-    return values - (values.sum(axis=1, keepdims=True) - values) / (values.shape[1] - 1)
+    if values.ndim != 2:
+        raise HPSOError(
+            f"Normalising needs a row for each clip and a column for each speaker, not {values.shape}."
+        )
+    return values - (values.sum(axis=1, keepdims=True) - values) / max(1, values.shape[1] - 1)
+
+
+def _sorted_scores(target_scores: Any, other_scores: Any) -> tuple[np.ndarray, np.ndarray]:
+    remedy = "Pass the scores of the true claims, then of the false: s[y == 1], s[y == 0]."
+    try:
+        targets, others = (
+            np.sort(np.ravel(scores).astype(float)) for scores in (target_scores, other_scores)
+        )
+    except (TypeError, ValueError):
+        raise HPSOError(f"Scores must be numbers. {remedy}") from None
+    if not (len(targets) and len(others)) or np.isnan(targets[-1]) or np.isnan(others[-1]):
+        raise HPSOError("Error rates need scores of both true and false claims, without NaN.")
+    for values in (targets, others) if len(targets) == len(others) > 2 else ():
+        if len(np.unique(values)) == 2 and (values == np.round(values)).all():
+            raise HPSOError(
+                f"One argument holds only {values[0]:g} and {values[-1]:g}, like labels. {remedy}"
+            )
+    return targets, others

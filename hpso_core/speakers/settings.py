@@ -9,6 +9,7 @@ from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import METHODS
 
 MAX_SPEAKERS = 5000
+WIDE = 128  # features
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +28,12 @@ class CommitteeSettings(Settings):
     adapt_weights: bool = setting(
         True, "Adapt weights", "Also learn how often a speaker uses each component."
     )
-    correlations: bool = setting(
-        True,
+    correlations: bool | None = setting(
+        None,
         "Use correlations",
-        "Give each component a full covariance: that of frames about their own speaker's mean.",
+        "Give each component a full covariance: that of frames about their own speaker's mean. "
+        f"Its cost grows with the square of the features, so by default it is on for up to {WIDE} of them.",
+        kind=bool,
     )
     views: bool = setting(True, "Different features", "Each member sees a different number of cepstra.")
     augment: bool = setting(

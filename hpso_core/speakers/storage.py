@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from hpso_core.speech.audio import check_size
 from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.settings import FrontEnd
 
-FORMAT, VERSION = "hpso-core voices", 1
+FORMAT, VERSION = "hpso-core voices", 2
 MAX_BYTES = 8 * 10**9
 _DAMAGE = (
     ValueError,
@@ -117,7 +117,8 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
         columns = np.arange(L)[array(f"columns_{k}", None)]
         model, seen = mixtures(f"background_{k}", 1, len(columns)), len(columns)
         M = model.n_components
-        whitening, crowd = array(f"whitening_{k}", M, seen, seen), array(f"crowd_{k}", M, 1 + seen)
+        whitening, crowd = array(f"whitening_{k}", M, None, seen), array(f"crowd_{k}", M, 1 + seen)
+        _need(whitening.shape[1] in (1, seen), f"whitening_{k} is wrong")
         members.append(UBM(columns, model, whitening, crowd[:, 0], crowd[:, 1:]))
         statistics.append(array(f"speakers_{k}", len(names), M, 1 + seen))
     table, front_end = array("calibration", None, len(COLUMNS)), FrontEnd(**header["front_end"])
@@ -136,3 +137,11 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
 def _need(condition: object, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
+
+
+def stamp(path: Path) -> str:
+    """Changes whenever the file is written again. It is empty if there is no file."""
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+    return ""

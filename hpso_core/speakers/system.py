@@ -1,18 +1,19 @@
 """Who is speaking? Enrol speakers, then score, identify and verify recordings. Lesson 6 teaches it."""
 
-import warnings
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
+from functools import wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from hpso_core.errors import HPSOError
-from hpso_core.files import atomic_write
+from hpso_core.files import atomic_write, editing, user_path
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.engine import batches, thread_count, thread_map
 from hpso_core.mixture.model import Mixture
 from hpso_core.progress import Progress, Watcher, watching
 from hpso_core.settings import lists_settings
@@ -20,17 +21,33 @@ from hpso_core.speakers import storage
 from hpso_core.speakers.calibration import COLUMNS
 from hpso_core.speakers.enrolment import for_enrolment
 from hpso_core.speakers.mixtures import closest_speaker
+from hpso_core.speakers.scoring import score_files
 from hpso_core.speakers.settings import MAX_SPEAKERS, CommitteeSettings, front_end_for, settings_for
-from hpso_core.speakers.voices import SMALL_COMMITTEE, ClipScores, Voices
+from hpso_core.speakers.voices import SMALL_COMMITTEE, Voices
 from hpso_core.speech.corpus import load_corpus
+from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.layout import speaker_name
 from hpso_core.speech.corpus.loading import FeatureLoader
-from hpso_core.speech.corpus.sources import find_recordings, load_audio
+from hpso_core.speech.corpus.report import Report, warn_of
+from hpso_core.speech.corpus.sources import load_audio
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.run import fit
 from hpso_core.training.settings import COMPONENTS, METHODS, SEED
 
-FRAMES_AT_ONCE = 20_000
+# The locks are kept here, so that a system can be copied and pickled.
+_locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
+Edit = TypeVar("Edit", bound=Callable[..., Any])
+
+
+def _one_at_a_time(edit: Edit) -> Edit:
+    """Threads that change one system take turns, or the last to finish would undo the others' changes."""
+
+    @wraps(edit)
+    def locked(system: "SpeakerID", *arguments: Any, **keywords: Any) -> Any:
+        with _locks.setdefault(system, threading.Lock()):
+            return edit(system, *arguments, **keywords)
+
+    return cast(Edit, locked)
 
 
 @lists_settings({"Options of committee and ubm": CommitteeSettings})
@@ -69,7 +86,8 @@ class SpeakerID:
         self.n_components = None if n_components is None else COMPONENTS.check("n_components", n_components)
         self.seed = None if seed is None else SEED.check("seed", seed)
         self.front_end = front_end_for(method, front_end)
-        self.skipped: dict[str, str] = {}  # the recordings that the last enrolment could not use, and why
+        self.report: Report | None = None  # of the last enrolment
+        self._file: tuple[Path, str] | None = None  # the model file as this system last saw it
         self._voices: Voices | None = None
 
     def __repr__(self) -> str:
@@ -78,6 +96,11 @@ class SpeakerID:
     @property
     def speakers(self) -> list[str]:
         return list(self._voices.names) if self._voices else []
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The recordings and speakers that the last enrolment could not use, each with the reason."""
+        return self.report.skipped if self.report else {}
 
     @property
     def voices(self) -> Voices:
@@ -96,7 +119,8 @@ class SpeakerID:
             else {}
         )
 
-    def enrol(self, corpus: Any, background: Any = None, progress: Watcher = True) -> Self:
+    @_one_at_a_time
+    def enrol(self, corpus: Any, background: Any = None, progress: Watcher = True, **reading: Any) -> Self:
         """Learn the speakers of a corpus. A later call adds speakers, and needs nobody else's audio.
 
         Parameters
@@ -107,8 +131,13 @@ class SpeakerID:
             A corpus of other people, whose speech also trains the UBMs. Only the first call takes one.
         progress : bool or function
             Whether a long enrolment shows a bar, or a function to tell instead.
+        **reading
+            `speaker_level`, `speaker_pattern` or `features`, as in `load_corpus`.
+
+        Afterwards, `report` says what was used and what was left out. A warning tells of the latter.
         """
-        corpus, voices = load_corpus(corpus).for_training(), self._voices
+        voices = self._voices
+        corpus = self._corpus(corpus, reading).for_training()
         self._check_new(set(corpus.speakers))
         if len(corpus.speakers) + len(self.speakers) > MAX_SPEAKERS:
             raise HPSOError(f"That would pass the limit of {MAX_SPEAKERS} speakers. Enrol fewer.")
@@ -118,14 +147,17 @@ class SpeakerID:
         settings, size = CommitteeSettings(members=SMALL_COMMITTEE, augment=False), None
         if isinstance(self.settings, CommitteeSettings):
             settings, size = self.settings, self.n_components
-        corpora = [corpus] if background is None else [corpus, load_corpus(background)]
+        corpora = [corpus]
+        if background is not None:
+            corpora.append(load_corpus(background, features=corpus.feature_names or None))
         own, *others = parts = [for_enrolment(each, settings.augment) for each in corpora]
         loader = FeatureLoader(parts, voices.extractor if voices else self.front_end)
         with watching(progress) as show:
             for now in loader.load():
                 show(now)
+            report = loader.report()
             if not all(part.speakers for part in parts):
-                raise HPSOError(f"No speaker has usable speech. {next(iter(loader.skipped.values()), '')}")
+                raise HPSOError(f"No speaker has usable speech. {next(iter(report.skipped.values()), '')}")
             show(Progress("Training", 0, 2))
             if voices is None:
                 extra = [data for part in others for data in part.speakers.values()]
@@ -134,11 +166,15 @@ class SpeakerID:
                 )
             show(Progress("Training", 1, 2))
             self._voices = voices.adding(own.speakers, self._own_mixture if self.method in METHODS else None)
-        self.skipped = loader.skipped
-        if self.skipped:
-            first = next(iter(self.skipped.values()))
-            warnings.warn(f"Skipped {len(self.skipped)} item(s), listed in .skipped. {first}", stacklevel=2)
+        self.report = report
+        warn_of(list(report.skipped.values()), report.notes, "the system's .report", stacklevel=4)
         return self
+
+    def _corpus(self, source: Any, reading: dict[str, Any]) -> Corpus:
+        """A table is read by the columns that the speakers were enrolled from."""
+        if self._voices and not reading.get("features"):
+            reading = reading | {"features": self._voices.extractor.columns or None}
+        return load_corpus(source, **reading)
 
     def _own_mixture(self, frames: np.ndarray) -> Batch:
         size = self.n_components or COMPONENTS.default
@@ -155,12 +191,14 @@ class SpeakerID:
             raise HPSOError(f"{name!r} is not enrolled. The speakers are: {', '.join(self.speakers[:20])}.")
         return self.voices.names.index(speaker_name(str(name)))
 
+    @_one_at_a_time
     def remove(self, name: str) -> Self:
         """Forget the speaker `name`. Their share in the UBMs stays until everyone is enrolled afresh."""
         rest = self.voices.without(self._index(name))
         self._voices = rest if rest.names else None
         return self
 
+    @_one_at_a_time
     def rename(self, old: str, new: str) -> Self:
         """Give the speaker called `old` the name `new`."""
         names, index, new = self.speakers, self._index(old), speaker_name(str(new))
@@ -171,71 +209,51 @@ class SpeakerID:
         self._voices = replace(self.voices, names=names)
         return self
 
-    def _score_files(self, files: Any, progress: Watcher) -> tuple[pd.DataFrame, ClipScores]:
-        """Each recording's `file` and `error`, and its scores. An unusable one has NaN for those."""
-        voices, recordings = self.voices, find_recordings(files)
-        C, S = len(recordings), len(voices.names)
-        scores = ClipScores(*(np.full(shape, np.nan) for shape in [(C, S), (C, S), (C,), (C,)]))
-        errors: list[str | None] = [None] * C
-
-        def score_rows(rows: range) -> None:
-            clips = {}
-            for row in rows:
-                try:
-                    clips[row] = voices.extractor.extract(recordings[row]).frames
-                except HPSOError as error:
-                    errors[row] = str(error)
-                if clips and (row == rows[-1] or sum(map(len, clips.values())) > FRAMES_AT_ONCE):
-                    for whole, part in zip(scores, voices.score(list(clips.values())), strict=True):
-                        whole[list(clips)] = part
-                    clips = {}
-
-        groups = batches(range(C), int(np.clip(C // 8, 1, 128)))
-        with watching(progress) as show:
-            for some in batches(groups, 4 * thread_count()):
-                thread_map(score_rows, some)
-                show(Progress("Scoring", some[-1].stop, C))
-        return pd.DataFrame({"file": [recording.name for recording in recordings], "error": errors}), scores
-
     def scores(self, files: Any, progress: Watcher = True) -> pd.DataFrame:
         """A row for each of `files` and a column for each speaker, in nats per frame. NaN if it is unusable.
 
         A speaker's own mixture gives the log-likelihood, and an adapted one its ratio to the UBM's.
         """
-        table, found = self._score_files(files, progress)
-        return pd.DataFrame(found.scores, pd.Index(table.file), self.speakers)
+        table, found = score_files(voices := self.voices, files, progress)
+        warn_of(table.error.dropna().tolist(), [], "the error column of identify")
+        return pd.DataFrame(found.scores, pd.Index(table.file), voices.names)
 
     def identify(self, files: Any, progress: Watcher = True) -> pd.DataFrame:
         """Open-set identification: who speaks in each of `files`, if it is anybody who is enrolled?
 
         The columns are file, speaker (the closest), score, known (False for an impostor) and error.
         """
-        table, found = self._score_files(files, progress)
+        table, found = score_files(voices := self.voices, files, progress)
         closest = np.arange(len(table)), closest_speaker(found.scores)
-        table["speaker"] = [self.voices.names[s] if s >= 0 else None for s in closest[1]]
-        table["score"], table["known"] = found.scores[closest], found.matches[closest] >= found.threshold
+        table["speaker"] = [voices.names[s] if s >= 0 else None for s in closest[1]]
+        table["score"], table["known"] = found.scores[closest], found.known
         return table[["file", "speaker", "score", "known", "error"]]
 
     def verify(self, files: Any, speaker: str, progress: Watcher = True) -> pd.DataFrame:
         """Verification: is each of `files` the claimed `speaker`?
 
-        The columns are file, match, threshold, accepted and error. The match is the speaker's score, less
-        what an impostor's model might score on that recording.
+        The columns are file, match, threshold, accepted and error. The match is the system's own score,
+        normalised as in `compare`. An adapted system subtracts what an impostor's model might score. The
+        paper's system subtracts the mean score of the other speakers, and accepts a claim just when
+        `identify` would name that speaker.
         """
         claimed = self._index(speaker)
-        table, found = self._score_files(files, progress)
-        table["match"], table["threshold"] = found.matches[:, claimed], found.claim_threshold
+        table, found = score_files(self.voices, files, progress)
+        table["match"], table["threshold"] = found.claims[:, claimed], found.claim_thresholds[:, claimed]
         table["accepted"] = table.match >= table.threshold
         return table[["file", "match", "threshold", "accepted", "error"]]
 
-    def trials(self, corpus: Any, progress: Watcher = True) -> tuple[np.ndarray, np.ndarray]:
-        """The matches of all target and all non-target trials on a labelled `corpus`, as `eer` takes them."""
-        recordings = load_corpus(corpus)
-        table, found = self._score_files(recordings, progress)
+    def trials(self, corpus: Any, progress: Watcher = True, **reading: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The matches of all target and all non-target trials, as `verify` gives them and `eer` takes them.
+
+        `corpus` and `reading` are as in `enrol`. If the corpus marks a test set, only that is used.
+        """
+        recordings = self._corpus(corpus, reading).for_testing()
+        table, found = score_files(voices := self.voices, recordings, progress)
         for error in table.error.dropna():
             raise HPSOError(f"Every trial needs a score. {error}")
-        is_target = np.array([[one.speaker == name for name in self.voices.names] for one in recordings])
-        return found.matches[is_target], found.matches[~is_target]
+        is_target = np.array([[one.speaker == name for name in voices.names] for one in recordings])
+        return found.claims[is_target], found.claims[~is_target]
 
     def features(self, audio: Any) -> np.ndarray:
         """The speech frames (T, L) that this system scores for one recording, `audio`."""
@@ -255,6 +273,8 @@ class SpeakerID:
         They hold for recordings like the enrolment audio. Another room or microphone raises the rejections.
         """
         table = pd.DataFrame(self.voices.calibration.table, columns=COLUMNS).drop(columns="least_variance")
+        if self.voices.mixtures:  # its claims go by its own scores, which were not cross-validated
+            table[["claim_threshold", "true_claims_rejected", "false_claims_accepted"]] = np.nan
         return table.set_index((table.pop("frames") * self.front_end.hop_ms / 1000).rename("seconds"))
 
     def to_bytes(self) -> bytes:
@@ -264,16 +284,25 @@ class SpeakerID:
 
     def save(self, path: str | Path) -> None:
         """Write a model file to `path`, whole or not at all. It describes voices, so it is personal data."""
-        content = self.to_bytes()
-        with atomic_write(path) as file:
-            file.write(content)
+        content, place = self.to_bytes(), user_path(path).resolve()
+        with editing(path):
+            if self._file and self._file[0] == place and storage.stamp(place) not in (self._file[1], ""):
+                raise HPSOError(
+                    f"{path} has changed since it was opened. Load it again, or save under another name."
+                )
+            with atomic_write(path) as file:
+                file.write(content)
+            self._file = place, storage.stamp(place)
 
     @classmethod
     def load(cls, source: str | Path | bytes) -> Self:
         """Open a model file. `source` is its path, or its content as bytes."""
+        seen = None
+        if not isinstance(source, bytes):
+            seen = (place := user_path(source).resolve()), storage.stamp(place)
         with storage.opened(source) as (options, voices):
             system = cls(front_end=voices.extractor.front_end, **options)
             if (system.method in METHODS) != (voices.mixtures is not None):
                 raise ValueError("its models do not belong to its method")
-        system._voices = voices
+        system._voices, system._file = voices, seen
         return system

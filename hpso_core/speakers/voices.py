@@ -11,6 +11,7 @@ from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.engine import thread_map
 from hpso_core.speakers.calibration import Calibration, calibrate
 from hpso_core.speakers.enrolment import EnrolmentData
+from hpso_core.speakers.metrics import normalise
 from hpso_core.speakers.mixtures import log_likelihoods
 from hpso_core.speakers.settings import CommitteeSettings
 from hpso_core.speakers.ubm.committee import Committee
@@ -21,12 +22,17 @@ SMALL_COMMITTEE = 2  # members that calibrate, or that detect impostors beside p
 
 
 class ClipScores(NamedTuple):
-    """For C clips and S speakers."""
+    """For C clips and S speakers, in nats per frame."""
 
-    scores: np.ndarray  # (C, S) in nats per frame; the highest is the closest speaker
-    matches: np.ndarray  # (C, S) in nats per frame: each speaker against an unknown voice
-    threshold: np.ndarray  # (C,) the match that the closest speaker needs to be known
-    claim_threshold: np.ndarray  # (C,) the match that a claimed speaker needs
+    scores: np.ndarray  # (C, S): the highest is the closest speaker
+    claims: np.ndarray  # (C, S): the scores, normalised for verification
+    claim_thresholds: np.ndarray  # (C, S): what each of those needs to be accepted
+    match: np.ndarray  # (C,): the closest speaker against an unknown voice
+    threshold: np.ndarray  # (C,): what that needs for the speaker to be known
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.match >= self.threshold
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,4 +121,16 @@ class Voices:
         # A steady noise can resemble the pauses in somebody's room, so it is held below both thresholds.
         steady = np.array([feature_variance(clip) for clip in clips]) < least_variance
         ceiling = np.where(steady, np.minimum(threshold, claim_threshold) - 1, np.inf)
-        return ClipScores(scores, np.minimum(matches, ceiling[:, None]), threshold, claim_threshold)
+        matches, closest = np.minimum(matches, ceiling[:, None]), scores.argmax(axis=1)
+        match = matches[np.arange(len(clips)), closest]
+        if self.mixtures is None:
+            return ClipScores(
+                scores, matches, np.broadcast_to(claim_threshold[:, None], scores.shape), match, threshold
+            )
+        # A claim must beat every other speaker's. Nothing will do if the voice is an impostor's.
+        claims = normalise(scores)
+        ranked = np.sort(np.c_[np.full(len(clips), -np.inf), claims])
+        rivals = np.where(closest[:, None] == np.arange(len(self.names)), ranked[:, [-2]], ranked[:, [-1]])
+        return ClipScores(
+            scores, claims, np.where((match >= threshold)[:, None], rivals, np.inf), match, threshold
+        )

@@ -20,10 +20,11 @@ QUIET_CHANNEL = 0.1  # a channel 20 dB below the loudest would add only its nois
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    """Mono sound: a `signal`, and its `rate` in samples per second. `load_audio` makes one from a file."""
+    """Mono sound: a `signal`, its `rate` in samples per second, and any `shortfall` in decoding it."""
 
     signal: np.ndarray  # (N,) float32, with full scale at ±1
     rate: int
+    shortfall: str = ""  # says so if much of its file could not be decoded
 
     @classmethod
     def from_array(cls, signal: Any, rate: Any) -> "Audio":

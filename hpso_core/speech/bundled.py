@@ -1,6 +1,7 @@
 """The speech that ships with the package. data/README.md has its sources and licences."""
 
-from hpso_core.speech.corpus import Corpus, bundled_corpus
+from hpso_core.speech.corpus import bundled_corpus
+from hpso_core.speech.corpus.collection import Corpus
 
 
 def voices() -> Corpus:

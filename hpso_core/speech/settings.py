@@ -13,6 +13,13 @@ SPEAKER_LEVEL = Spec(
     low=1,
     high=99,
 )
+SPEAKER_PATTERN = Spec(
+    None,
+    "Speaker pattern",
+    "Where the speaker is in each file's name, such as {speaker}_* for ann_01.wav. "
+    "A * stands for any text, and a # for a number.",
+    str,
+)
 
 
 @dataclass(frozen=True, kw_only=True)

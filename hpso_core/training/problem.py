@@ -9,13 +9,13 @@ from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.checks import LARGEST, frame_array
 from hpso_core.mixture.engine import Evaluation, Frames, evaluate, for_each_part
 from hpso_core.mixture.model import Mixture
-from hpso_core.training.seeding import k_means, lloyd, reference_variance
+from hpso_core.training.floors import choose_floors, reference_variance
+from hpso_core.training.seeding import k_means, lloyd
 from hpso_core.training.settings import TrainerSettings
-from hpso_core.training.steps import Floors, maximise, repair
+from hpso_core.training.steps import maximise, repair
 
 MAX_SWARM_NUMBERS = 50_000_000
 MAX_STATES = 10
-LEAST_FLOOR = 1e-12  # a floor of 0 would let a density become infinite
 
 
 class Problem:
@@ -44,11 +44,7 @@ class Problem:
             )
             clusters = lloyd(sample, init.means[None], max_steps=4)
         self.reference = reference_variance(clusters, self.frames)
-        share = 1 / (30 * n_components) if settings.variance_floor is None else settings.variance_floor
-        floor = share * self.reference if settings.floor_unit == "cluster" else share
-        self.floors = Floors(
-            max(settings.weight_floor, 1e-30), np.maximum(floor, LEAST_FLOOR * self.reference)
-        )
+        self.floors = choose_floors(settings, clusters, self.frames)
 
         if init is not None:
             start = init.batch

@@ -79,12 +79,3 @@ def k_means(frames: Frames, n_components: int, rng: np.random.Generator) -> Batc
         clusters.means[0, largest], 0.1 * np.sqrt(clusters.variances[0, largest].clip(0))
     )
     return lloyd(frames, clusters.means, MAX_LLOYD_STEPS)
-
-
-def reference_variance(clusters: Batch, frames: Frames) -> np.ndarray:
-    """The unit of the variance floor (L,): the variance within clusters, wherever there is any."""
-    within, width = pooled_variance(clusters)[0], frames.high - frames.low
-    rounding = np.square(1e-14 * np.maximum(np.abs(frames.low), np.abs(frames.high)))
-    # A feature that takes only a few values may vary between clusters alone, and a constant one not at all.
-    reference = np.where(within > rounding, within, np.square(width / clusters.n_components))
-    return np.where(width > 0, reference, reference[width > 0].mean())

@@ -29,7 +29,8 @@ class TrainerSettings(Settings):
     variance_floor: float | None = setting(
         None,
         "Variance floor",
-        "No variance falls below this many of the floor's units. The default is 1/(30M).",
+        "No variance falls below this many of the floor's units. The default is 1/(30M), or less if that "
+        "would widen a tight cluster of many frames.",
         kind=float,
         high=10**12,
     )

@@ -74,12 +74,15 @@ def test_the_opening_voices_step_aside_for_two_from_the_room_and_can_come_back()
 
 
 def test_uploads_are_named_by_the_box_the_file_or_the_folder(pair):
-    wav = speech("Russian").wav_bytes()
-    files = [("a.wav", wav), ("b.mp3", encode(speech("English").signal, 8000, "mp3"))]
+    files = [
+        ("a.wav", speech("Russian").wav_bytes()),
+        ("b.mp3", encode(speech("English").signal, 8000, "mp3")),
+    ]
     assert edits.upload(pair, "", files, None)[0].names[2:] == ["a", "b"]
     grown, _ = edits.upload(pair, " French ", files, None)
     assert grown.names == pair.names and seconds(grown.sounds["French"]) == pytest.approx(28, abs=0.3)
-    deep = [("c.zip", zip_bytes({f"{top}/{top}{low}/1.wav": wav for top in "xy" for low in "pq"}))]
+    takes = (speech("Russian", first=first).wav_bytes() for first in range(4))
+    deep = [("c.zip", zip_bytes({f"{top}/{top}{low}/1.wav": next(takes) for top in "xy" for low in "pq"}))]
     with pytest.raises(HPSOError, match="Which level"):
         edits.upload(pair, "", deep, None)
     assert edits.upload(pair, "", deep, 2)[0].names[2:] == ["xp", "xq", "yp", "yq"]
@@ -161,3 +164,21 @@ def test_no_quick_edit_is_dropped_and_the_code_repeats_the_answer(tmp_path, monk
     studio.undo.click()
     studio.worker.wait()
     assert list(studio.roster.sounds) == [*FIRST_VOICES[1:], "Russian"]
+
+
+def test_a_pattern_names_the_speakers_of_loose_files_and_of_a_flat_zip(pair):
+    files = {
+        f"{name}_{take}.wav": speech(voice, first=take).wav_bytes()
+        for name, voice in (("ann", "Russian"), ("bo", "Italian man"))
+        for take in range(2)
+    }
+    for upload in (list(files.items()), [("flat.zip", zip_bytes(files))]):
+        assert edits.upload(pair, "", upload, None, "{speaker}_#")[0].names[-2:] == ["ann", "bo"]
+
+
+def test_the_same_sound_is_not_enrolled_twice(pair):
+    files = [("a.wav", speech("Russian").wav_bytes())]
+    once, _ = edits.upload(pair, "", files, None)
+    for name in ("a", "b"):
+        with pytest.raises(HPSOError, match="already enrolled, for a"):
+            edits.upload(once, name, files, None)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -6,8 +7,10 @@ import pytest
 
 from hpso_core import HPSOError, fit
 from hpso_core.experiments.comparison.entries import list_entries
+from hpso_core.experiments.fairness import uneven
 from hpso_core.experiments.settings import LABELS, Comparison
-from hpso_core.speakers.settings import SYSTEMS
+from hpso_core.speakers.settings import RICH_FRONT_END, SYSTEMS
+from hpso_core.speech.settings import FrontEnd
 
 
 def entries(**settings):
@@ -15,7 +18,7 @@ def entries(**settings):
 
 
 def test_every_system_can_be_compared():
-    assert set(LABELS) == {*SYSTEMS, "em-converged"}
+    assert set(LABELS) == {*SYSTEMS, "em-converged", "plain-restarts"}
 
 
 def test_settings_take_one_value_or_many_and_survive_json():
@@ -78,3 +81,44 @@ def test_a_sweep_repeats_only_the_methods_that_it_touches():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(HPSOError, match=message):
         entries(**settings)
+
+
+@pytest.mark.parametrize(
+    "options", [{"max_passes": 5000}, {"max_passes": 200}, {"max_passes": 5000, "max_iter": 3}]
+)
+def test_a_budget_for_all_is_spent_by_hpso_and_matched_by_its_rivals(options):
+    hpso, *rivals = entries(methods=["hpso", "restarts", "plain-restarts", "hpso+"], options=options)
+    spent = fit(np.random.default_rng(0).normal(size=(50, 2)), 2, **hpso.options).passes
+    assert [each.options["max_passes"] for each in rivals] == [spent] * 3
+    assert spent == 190 if "max_iter" in options else 0 <= options["max_passes"] - spent < 60
+
+
+def test_without_hpso_restarts_match_hpso_plus_and_a_one_sided_setting_is_pointed_out():
+    methods = ["hpso+", "restarts"]
+    found = entries(methods=methods, options={"hpso+.max_passes": 300})
+    assert [each.options["max_passes"] for each in found] == [300, 300]
+    names = [
+        "hpso+.max_passes",
+        "restarts.max_passes",
+        "restarts.variance_floor",
+        "seeding",
+        "hpso+.crossover",
+    ]
+    assert uneven(methods, names) == names[1:3]
+
+
+def test_plain_restarts_have_neither_momentum_nor_racing():
+    found = entries(methods=["restarts", "plain-restarts"])
+    assert [(each.options["momentum"], each.options["racing"]) for each in found] == [
+        (True, True),
+        (False, False),
+    ]
+
+
+def test_a_change_to_the_front_end_leaves_the_rest_of_each_methods_own():
+    changed = Comparison(methods=["em", "committee"], front_end={"hop_ms": 5})
+    assert changed.front_end_of("committee") == replace(RICH_FRONT_END, hop_ms=5)
+    assert changed.front_end_of("em") == FrontEnd(hop_ms=5)
+    for same in (replace(changed, same_features=True), replace(changed, front_end=FrontEnd(hop_ms=5))):
+        assert same.front_end_of("committee") == FrontEnd(hop_ms=5)
+    assert Comparison(methods="committee", front_end={"n_cepstra": 30}).front_end_of("committee").n_mels == 64

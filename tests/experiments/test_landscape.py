@@ -14,7 +14,7 @@ from hpso_core.experiments.landscape import (
     points,
     swarm_trajectories,
 )
-from hpso_core.experiments.settings import CONVERGED
+from hpso_core.experiments.settings import VARIANTS
 
 
 def best_by_scipy(means):
@@ -33,7 +33,10 @@ def test_heights_agree_with_a_general_optimiser():
 
 
 def test_em_ends_on_the_surface_and_mostly_on_the_lower_peak():
-    runs = [fit(points(), 2, method="em", seed=seed, **CONVERGED, **FLOOR) for seed in range(100, 140)]
+    runs = [
+        fit(points(), 2, method="em", seed=seed, **VARIANTS["em-converged"][1], **FLOOR)
+        for seed in range(100, 140)
+    ]
     ends = np.array([run.log_likelihood for run in runs])
     np.testing.assert_allclose(height([run.model.means[:, 0] for run in runs]), ends, atol=2e-3)
     assert np.mean(ends < landscape().heights.max() - 0.1) > 0.6
@@ -51,3 +54,13 @@ def test_each_swarm_remembers_the_best_place_that_it_visited_itself():
         np.testing.assert_allclose(trajectory.record, np.maximum.accumulate(heights.max(axis=1)), rtol=1e-5)
         np.testing.assert_allclose(height(trajectory.best), trajectory.record, rtol=1e-5)
         assert np.abs(trajectory.positions).max() <= LIMIT
+
+
+def test_each_particle_has_its_own_draw():
+    settings = {"draws": "particle", "w": 0, "c1": 0, "c2": 0.1, "max_iter": 1}
+    for swarm in swarm_trajectories(2, **settings):
+        before, after = swarm.positions
+        pulled = (before != swarm.best[0]).all(axis=1)
+        shares = (after - before)[pulled] / (swarm.best[0] - before)[pulled]
+        np.testing.assert_allclose(shares[:, 0], shares[:, 1])
+        assert len(np.unique(shares[:, 0].round(9))) == pulled.sum()

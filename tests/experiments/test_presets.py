@@ -6,7 +6,7 @@ import pytest
 
 from hpso_core import HPSOError, fit
 from hpso_core.experiments.presets import MOST_ROWS, preset, sample_rows, start_at
-from hpso_core.experiments.settings import CONVERGED
+from hpso_core.experiments.settings import VARIANTS
 
 SEEDS = range(100, 150)
 
@@ -14,14 +14,16 @@ SEEDS = range(100, 150)
 def shortfalls(name, seeds=SEEDS, **options):
     """How far each seed ends below the optimum next to the true mixture."""
     points = preset(name)
-    summit = fit(points.X, points.n_components, method="em", init=points.truth, **CONVERGED).log_likelihood
+    summit = fit(
+        points.X, points.n_components, method="em", init=points.truth, **VARIANTS["em-converged"][1]
+    ).log_likelihood
     ends = [fit(points.X, points.n_components, seed=seed, **options).log_likelihood for seed in seeds]
     return summit - np.array(ends)
 
 
 @pytest.mark.parametrize(("name", "escapes"), [("nested", 0.88), ("unbalanced", 0.28), ("crowded", 0.4)])
 def test_em_is_trapped_and_hpso_escapes_as_often_as_the_docs_say(name, escapes):
-    assert np.mean(shortfalls(name, method="em", **CONVERGED) > 0.02) >= 0.9
+    assert np.mean(shortfalls(name, method="em", **VARIANTS["em-converged"][1]) > 0.02) >= 0.9
     assert np.mean(shortfalls(name) < 0.02) == pytest.approx(escapes, abs=0.12)
     assert np.mean(shortfalls(name, SEEDS[:10], method="hpso+") < 0.02) >= 0.8
 
@@ -37,7 +39,8 @@ def test_a_good_eye_can_match_the_swarm(name):
     points, rng = preset(name), np.random.default_rng(0)
     guesses = points.truth.means + rng.normal(0, 0.08, (10, *points.truth.means.shape))
     ends = [
-        shortfalls(name, [0], method="em", init=start_at(points.X, means), **CONVERGED) for means in guesses
+        shortfalls(name, [0], method="em", init=start_at(points.X, means), **VARIANTS["em-converged"][1])
+        for means in guesses
     ]
     assert np.mean(np.array(ends) < 0.02) >= 0.8
 

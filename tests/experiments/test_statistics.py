@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hpso_core.experiments.statistics import error_interval, holm, mean_variance, paired_test
+from hpso_core.experiments.statistics import error_interval, holm, mean_variance, paired_test, seeds_test
 
 
 def test_one_seed_gives_students_paired_test():
@@ -49,3 +49,20 @@ def test_repeating_a_seed_adds_no_certainty():
 
 def test_holm_matches_a_worked_example():
     assert holm(np.array([0.04, 0.01, 0.03, 0.005, 0.9])) == pytest.approx([0.09, 0.04, 0.09, 0.025, 0.9])
+
+
+def test_across_seeds_one_column_gives_students_test_and_one_seed_gives_none():
+    gaps = np.random.default_rng(0).normal(0.5, 1, (6, 1))
+    assert seeds_test(gaps, 0)[1] == pytest.approx(stats.ttest_1samp(gaps[:, 0], 0).pvalue)
+    assert np.isnan(seeds_test(gaps[:1], 0)[1])
+    assert holm(np.array([0.02, np.nan, 0.04])) == pytest.approx([0.04, np.nan, 0.04], nan_ok=True)
+
+
+def test_a_steady_gain_holds_for_these_speakers_though_it_may_not_for_others():
+    gaps = np.array([0.3, 0.01, 0.02, -0.05, 0.02]) + np.random.default_rng(0).normal(0, 0.01, (3, 5))
+    assert seeds_test(gaps, 0)[1] < 0.001 < 0.05 < paired_test(gaps)[1]
+
+
+def test_across_seeds_equal_methods_rarely_differ_however_unlike_the_speakers_are():
+    gaps = np.random.default_rng(3).normal([1, -1, 5, -5, 0], [0.1, 0.1, 0.3, 1, 0.5], (1500, 3, 5))
+    assert 0.02 < np.mean([seeds_test(each, 0)[1] < 0.05 for each in gaps]) < 0.08

@@ -7,6 +7,7 @@ import soxr
 from sklearn.metrics import confusion_matrix, roc_curve
 
 from hpso_core import HPSOError, SpeakerID, fit
+from hpso_core.errors import HPSOWarning
 from hpso_core.experiments.compare import compare
 from hpso_core.experiments.comparison import workers
 from hpso_core.experiments.settings import Comparison
@@ -124,7 +125,8 @@ def test_bad_and_leaked_files_are_named_and_change_nothing_else(tmp_path):
     clean = compare(train, test, **EM)
     write_files(train, {"Ann/cut.wav": b"RIFF", "Mute/0.wav": encode(np.zeros(8000), 8000)})
     write_files(test, {"Bob/copy.wav": (train / "Bob/1.wav").read_bytes(), **sound_files([3], {"Zed": 300})})
-    results = compare(train, test, **EM)
+    with pytest.warns(HPSOWarning, match="Skipped 5"):
+        results = compare(train, test, **EM)
     skipped = "\n".join(results.about["skipped"])
     assert all(words in skipped for words in ("cut.wav", "Mute: No training", "copy.wav: The same as", "Zed"))
     pd.testing.assert_frame_equal(results.errors, clean.errors)
@@ -145,6 +147,7 @@ def test_feature_tables_are_matched_by_column_name():
 
 
 @pytest.mark.parametrize("stated_rate", [8000, 16000])
+@pytest.mark.filterwarnings("ignore:.*the treble of the others is not used")
 def test_one_telephone_speaker_narrows_the_band_for_all(stated_rate):
     sounds = {
         name: [(hum(pitch, 1.5, seed=take), 16000) for take in range(3)] for name, pitch in PITCHES.items()

@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from numba import int64
+from numba.experimental import jitclass
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hpso_core.mixture.engine.threads import limit_threads, thread_map
+from hpso_core.mixture.engine.threads import limit_threads, serial_blas, thread_map
 
 
 def blas_threads():
@@ -20,3 +24,24 @@ def test_an_error_reaches_the_caller_and_blas_is_restored():
         with pytest.raises(ZeroDivisionError):
             thread_map(lambda n: 1 / (n - 7), range(20))
         assert blas_threads() == {2}
+
+
+def test_blas_is_serial_for_any_thread_and_is_restored_after_overlapping_holders():
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        for one, other in ((first, second), (second, first)):
+            one.submit(serial_blas.__enter__).result()
+            other.submit(serial_blas.__enter__).result()
+            one.submit(serial_blas.__exit__).result()
+            assert min(blas_threads()) == 1
+            other.submit(serial_blas.__exit__).result()
+            assert blas_threads() == before
+
+
+def test_other_peoples_jitclasses_still_compile():
+    @jitclass([("count", int64)])
+    class Counter:
+        def __init__(self):
+            self.count = 3
+
+    assert Counter().count == 3

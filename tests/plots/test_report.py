@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from hpso_core import HPSOError, compare
 from hpso_core.cli import app
 from hpso_core.experiments import wording
-from hpso_core.experiments.folder import FITS, OUTPUTS
+from hpso_core.experiments.folder import OUTPUTS, RECORD
 from hpso_core.experiments.results import Results
 from hpso_core.experiments.settings import Comparison
 from hpso_core.experiments.stream import comparing
@@ -23,6 +23,7 @@ from tests.corpora import feature_corpus
 
 NAMES = ["007", "NA", "李雷", "=1+1", "<b>x</b>", "$x_$", "a, b"]
 TRAIN, TEST = feature_corpus(0, NAMES), feature_corpus(1, [*NAMES, "<script>"], frames=10)
+pytestmark = pytest.mark.filterwarnings("ignore:Skipped 1 item")  # <script> has no training speech
 SETTINGS = {"methods": ["em", "hpso"], "components": [2, 3], "seeds": 1, "options": {"max_iter": 2}}
 
 
@@ -34,7 +35,7 @@ def run(tmp_path_factory):
 
 def test_the_folder_gets_every_output_and_loads_again(run):
     results, folder = run
-    assert {file.name for file in folder.iterdir()} == {*OUTPUTS, FITS}
+    assert {file.name for file in folder.iterdir()} == {*OUTPUTS, RECORD}
     assert all(file.read_bytes().startswith(b"%PDF") for file in folder.glob("*.pdf"))
     loaded = Results.load(folder)
     pd.testing.assert_frame_equal(loaded.errors, results.errors)
@@ -83,24 +84,16 @@ def test_a_stopped_run_has_a_report_that_says_so():
     assert len(pd.read_csv(io.BytesIO(files["errors.csv"]))) == 1
 
 
-def test_the_reports_command_repeats_the_run_and_clears_what_is_stale(tmp_path, monkeypatch):
+def test_the_reports_command_repeats_the_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     settings = {"methods": "em", "components": 2, "seeds": 1, "test_seconds": [0.5, "whole"], "snr_db": 20}
-    first = compare(**settings, train_seconds=5, options={"em.tol": 0.01}, front_end={"deltas": 0})
-    (tmp_path / "results" / FITS).mkdir(parents=True)
-    (tmp_path / "results/sweep.png").touch()
+    first = compare(
+        **settings, train_seconds=5, options={"em.tol": 0.01}, front_end={"deltas": 0}, same_features=True
+    )
     answer = CliRunner().invoke(app, shlex.split(wording.command_line(first))[1:])
     assert answer.exit_code == 0
     assert repr(first) in answer.stdout
     assert json.loads((tmp_path / "results/settings.json").read_text())["settings"] == first.about["settings"]
-    assert not (tmp_path / "results/sweep.png").exists()
     names = {}
     exec(wording.python_lines(first), names)
     pd.testing.assert_frame_equal(names["results"].errors, first.errors)
-
-
-def test_a_users_own_file_is_never_replaced(tmp_path):
-    (tmp_path / "report.html").write_text("mine")
-    with pytest.raises(HPSOError, match=r"already holds a report\.html"):
-        compare(TRAIN, TEST, folder=tmp_path, **SETTINGS)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]

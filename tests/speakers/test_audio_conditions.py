@@ -7,6 +7,7 @@ import pytest
 import soxr
 
 from hpso_core import SpeakerID
+from hpso_core.errors import HPSOWarning
 from tests.sounds import FORMATS, encode, hum
 
 RATE = 8000
@@ -66,7 +67,8 @@ def test_bad_recordings_keep_their_rows_and_get_no_name(enrolled, testing, tmp_p
     system = enrolled()
     answers = system.identify(files)
     assert list(answers.speaker.notna()) == list(answers.known) == [False, False, True, False, False]
-    assert list(answers.error.notna()) == list(system.scores(files).isna().all(axis=1))
+    with pytest.warns(HPSOWarning, match="Skipped 4"):
+        assert list(answers.error.notna()) == list(system.scores(files).isna().all(axis=1))
     assert "No speech" in answers.error[1] and "missing.wav" in answers.error[3]
     assert system.identify([]).empty
 
@@ -86,6 +88,7 @@ def wideband(recordings):
 
 
 @pytest.mark.parametrize("claimed_rate", [8000, 48000])
+@pytest.mark.filterwarnings("ignore:.*the treble of the others is not used")
 def test_bandwidth_never_decides(training, testing, claimed_rate):
     def narrow(recordings):
         return [one.load().resampled(claimed_rate) for one in recordings]

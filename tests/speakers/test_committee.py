@@ -26,8 +26,9 @@ def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
     expected = np.zeros((4, 4))
     for member in committee.members:
         weights, means, variances = member.model.weights[0], member.model.means[0], member.model.variances[0]
-        covariances = np.linalg.inv(member.whitening @ member.whitening.transpose(0, 2, 1)).astype(float)
-        if not settings.correlations:
+        whitening = member.whitening * np.eye(3) if settings.correlations is False else member.whitening
+        covariances = np.linalg.inv(whitening @ whitening.transpose(0, 2, 1)).astype(float)
+        if settings.correlations is False:
             np.testing.assert_allclose(covariances, variances[:, None] * np.eye(3), atol=1e-5)
         for s, x in enumerate(x[:, member.columns] for x in enrolled):
             shares = softmax(reference.joint(x, weights, means, variances), axis=1)

@@ -82,3 +82,13 @@ def test_a_full_disk_leaves_the_old_file_intact(enrolled, tmp_path, monkeypatch)
         enrolled("em").save(path)
     assert SpeakerID.load(path).method == "ubm"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_model_of_wide_features_grows_with_their_number_and_not_its_square():
+    def size(width, **options):
+        rng = np.random.default_rng(0)
+        corpus = {name: rng.normal(index, 1, (600, width)) for index, name in enumerate("abc")}
+        return len(SpeakerID(n_components=4, members=2, **options).enrol(corpus).to_bytes())
+
+    assert size(600) < 2.2 * size(300)
+    assert size(300, correlations=True) > 10 * size(300)

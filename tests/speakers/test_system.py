@@ -64,7 +64,7 @@ def test_table_columns_are_matched_by_name():
     system = SpeakerID().enrol(table)
     true, false = system.trials(table[["b", "speaker", "a"]].rename(columns={"b": "B"}))
     assert true.min() > false.max()
-    with pytest.raises(HPSOError, match="not in both tables"):
+    with pytest.raises(HPSOError, match="lacks the feature columns b"):
         system.trials(table.rename(columns={"b": "c"}))
 
 

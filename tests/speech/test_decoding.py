@@ -2,6 +2,7 @@ import io
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import av
 import numpy as np
 import pytest
 from scipy.io import wavfile
@@ -54,18 +55,75 @@ def test_eight_planar_channels():
     assert likeness(read_audio(encode(np.outer(X, np.eye(8)[1]), 16000, "m4a"))) > 0.97
 
 
-@pytest.mark.parametrize("kind", ["wav", "flac", "sphere", "aiff", "mp3", "m4a", "webm", "ogg"])
-@pytest.mark.parametrize("share", [0.01, 0.7])
-def test_a_cut_off_file_is_named(kind, share):
+@pytest.mark.parametrize("kind", ["wav", "flac", "sphere", "aiff", "mp3", "webm"])
+def test_what_decodes_of_a_cut_off_file_is_used_and_the_shortfall_is_told(kind):
+    content = encode(X, 16000, kind)
+    audio = read_audio(content[: len(content) // 2])
+    assert audio.seconds == pytest.approx(1, abs=0.25)
+    assert likeness(audio, X[: round(audio.seconds * 16000)]) > 0.97
+    assert audio.shortfall == f"Only {audio.seconds:.1f} s of 2.0 s could be decoded."
+    assert not read_audio(content).shortfall
+
+
+@pytest.mark.parametrize(
+    ("kind", "share"), [("flac", 0.01), ("mp3", 0.01), ("m4a", 0.7), ("webm", 0.01), ("ogg", 0.01)]
+)
+def test_a_file_that_is_cut_off_before_any_sound_is_named(kind, share):
     content = encode(X, 16000, kind)
     with pytest.raises(HPSOError, match=r"^take 1: .*cut off"):
         read_audio(content[: int(share * len(content))], "take 1")
 
 
-def test_a_flac_file_with_a_hole_is_refused():
+def test_the_sound_on_both_sides_of_a_hole_is_used():
     content = encode(X, 16000, "flac")
-    with pytest.raises(HPSOError, match=r"damaged|cut off"):
-        read_audio(content[:20000] + bytes(5000) + content[25000:])
+    audio = read_audio(content[:20000] + bytes(5000) + content[25000:])
+    assert 1.2 < audio.seconds < 2
+    np.testing.assert_allclose(audio.signal[-4000:], X[-4000:], atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["ogg", "m4a", "webm"])
+def test_a_recording_that_was_paused_for_a_second_is_whole(kind):
+    container_name, codec = FORMATS[kind]
+    file, signal = io.BytesIO(), hum(seconds=4, rate=48000)
+    with av.open(file, "w", container_name) as container:
+        stream = container.add_stream(codec, 48000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(signal[None], format="flt", layout="mono")
+        frame.rate, frame.pts = 48000, 0
+        for packet in [*stream.encode(frame), *stream.encode(None)]:
+            if packet.pts > 2 * 48000:
+                packet.pts = packet.dts = packet.pts + 48000
+            container.mux(packet)
+    assert read_audio(file.getvalue()).seconds == pytest.approx(4, abs=0.1)
+
+
+def test_amr_with_silence_frames_is_read():
+    speech, silence, no_data = b"\x3c" + bytes(31), b"\x44" + bytes(5), b"\x7c"
+    audio = read_audio(b"#!AMR\n" + 50 * speech + silence + 7 * no_data + 50 * speech)
+    assert (audio.rate, audio.seconds) == (8000, pytest.approx(2.08, abs=0.081))
+
+
+def test_wma_in_a_wav_is_read_though_it_falls_a_little_short(monkeypatch):
+    monkeypatch.setitem(FORMATS, "wma", ("wav", "wmav2"))
+    audio = read_audio(encode(hum(seconds=5), 16000, "wma", bit_rate=32000))
+    assert audio.seconds == pytest.approx(5, abs=0.1)
+    assert not audio.shortfall
+
+
+def test_shorten_coded_mu_law_names_the_tool_that_converts_it():
+    header = b"NIST_1A\n   1024\nsample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n"
+    with pytest.raises(HPSOError, match="sph2pipe"):
+        read_audio(header.ljust(1024) + b"ajkg" + bytes(99))
+
+
+@pytest.mark.parametrize("kind", ["wav", "flac", "mp3", "ogg", "m4a"])
+@pytest.mark.parametrize("span", [(0, 0.5), (1.25, 1.75)])
+def test_a_segment_is_that_stretch_of_the_whole(kind, span):
+    content = encode(X, 16000, kind)
+    whole, part = read_audio(content), read_audio(content, span=span)
+    expected = whole.signal[round(span[0] * whole.rate) : round(span[1] * whole.rate)]
+    np.testing.assert_allclose(part.signal, expected, atol=0.01)
+    with pytest.raises(HPSOError, match="no sound there"):
+        read_audio(content, span=(50, 51))
 
 
 @pytest.mark.parametrize("unknown", [b"\xff\xff\xff\xff", b"\x00\xf0\xff\x7f", bytes(4)])

@@ -13,7 +13,8 @@ from hpso_core.errors import HPSOError
 from hpso_core.experiments.settings import LABELS, UNLIMITED, Comparison
 from hpso_core.settings import Spec
 from hpso_core.speech.corpus import load_corpus
-from hpso_core.speech.settings import SPEAKER_LEVEL
+from hpso_core.speech.corpus.tables import TABLE_SUFFIXES
+from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN
 from hpso_core.training.settings import HPSOSettings
 
 BUNDLED = {"Five voices": "voices", "Japanese Vowels": "japanese-vowels"}
@@ -22,6 +23,8 @@ SWARM_SPECS = {
     name: HPSOSettings.specs()[name] for name in ("population", "max_iter", "w", "c1", "c2", "em_steps")
 }
 SEVERAL = " Type several to compare them."
+FEATURES = Spec(None, "Feature columns", "A table's feature columns, with commas between them.", str)
+READING = {"speaker_level": SPEAKER_LEVEL, "speaker_pattern": SPEAKER_PATTERN, "features": FEATURES}
 MOST_SEEDS = 10
 UPLOADS_KEPT = 3
 
@@ -34,7 +37,9 @@ class Form(widgets.VBox):
         self._changed, self._relisting = changed, False
         self.corpus = choice("Corpus", BUNDLED, help="The speech to train and test on.")
         self.corpus.observe(lambda _: self._relisting or changed(), "value")
-        upload = Upload("Upload a zip or CSV", self._receive, status, accept=".zip,.csv")
+        upload = Upload(
+            "Upload a zip or CSV", self._receive, status, accept=",".join([".zip", *TABLE_SUFFIXES])
+        )
 
         own, defaults = Comparison.specs(), Comparison().keywords()
         methods = {
@@ -46,8 +51,8 @@ class Form(widgets.VBox):
             name: replace(spec, default=defaults.get(name, (spec.default,)), help=spec.help + SEVERAL)
             for name, spec in lists.items()
         }
-        single = {"seeds": replace(own["seeds"], default=1), "level": SPEAKER_LEVEL}
-        single |= {"first_seed": own["first_seed"], "test_share": replace(own["test_share"], default=None)}
+        single = {"seeds": replace(own["seeds"], default=1), "first_seed": own["first_seed"]}
+        single |= {"test_share": replace(own["test_share"], default=None), **READING}
         shown = dict.fromkeys([*methods, "components", "test_seconds"], ()) | {"seeds": (1, MOST_SEEDS)}
         self.controls = Controls(methods | single | boxes, shown)
         self.controls.on_change(changed)
@@ -59,7 +64,8 @@ class Form(widgets.VBox):
         values = self.controls.values
         if not (methods := [method for method in LABELS if values.pop(method)]):
             raise HPSOError("No method is ticked. Tick at least one.")
-        level, name = values.pop("level"), self.corpus.value
+        reading, name = {key: values.pop(key) for key in READING}, self.corpus.value
+        reading["features"] = reading["features"] and reading["features"].split(",")
         swarm = {
             key: each
             for key, spec in SWARM_SPECS.items()
@@ -73,8 +79,8 @@ class Form(widgets.VBox):
         )
         if name in BUNDLED.values():
             return {"train": name, "settings": settings}
-        corpus = load_corpus(self._uploads[name], speaker_level=level, name=name)
-        return {"train": corpus, "settings": settings, "speaker_level": level}
+        corpus = load_corpus(self._uploads[name], name=name, **reading)
+        return {"train": corpus, "settings": settings, **reading}
 
     def _receive(self, files: list[tuple[str, bytes]]) -> None:
         ((name, content),) = files

@@ -8,7 +8,7 @@ import pandas as pd
 from hpso_core.apps.text import times_words
 from hpso_core.experiments.results import Results, entry_label, html_list
 from hpso_core.experiments.settings import ENTRY
-from hpso_core.experiments.wording import training_table, verdict_sentence
+from hpso_core.experiments.wording import training_table, verdict_sentence, what_was_read
 from hpso_core.plots.comparison import choose, setting_label
 from hpso_core.plots.report import html_table
 
@@ -54,7 +54,7 @@ def details_html(results: Results) -> str:
         return f"<h2>{title}</h2>{html_list(lines)}" if lines else ""
 
     return (
-        section("What differs", results.findings())
+        (f"<h2>What differs</h2>{results.verdicts_html()}" if len(results.tests) else "")
         + f"<h2>Training, for one speaker</h2>{html_table(training_table(results))}"
-        + section("Left out", results.about["skipped"][:MOST_SKIPPED])
+        + section("What was read", what_was_read(results)[:MOST_SKIPPED])
     )

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import ipykernel
 import zmq
 from jupyter_server.base.handlers import JupyterHandler
 from tornado import httpserver, ioloop, netutil, web
@@ -144,7 +145,8 @@ def serve(
         extension_denylist=["jupyterlab_pygments"],
     )
     config.MappingKernelManager.update(cull_idle_timeout=ORPHAN_SECONDS, cull_interval=ORPHAN_SECONDS // 6)
-    if zmq.has("curve"):  # else other users of this computer could listen to a kernel
+    # Encryption keeps this computer's other users from listening. An older kernel would never answer.
+    if zmq.has("curve") and ipykernel.version_info >= (7, 3):
         config.MappingKernelManager.transport_encryption = "auto"
     config.VoilaExecutor.cell_error_instruction = "Run this notebook with `hpso lab` to see why."
     logging.getLogger("tornado").setLevel(logging.ERROR)

@@ -30,7 +30,7 @@ from hpso_core.plots.style import series_colour
 from hpso_core.speakers.clip import ClipResult
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speech.corpus.recording import Recording
-from hpso_core.speech.settings import SPEAKER_LEVEL
+from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN
 from hpso_core.training.settings import COMPONENTS, METHODS, SEED
 
 FIRST_VOICES = ("English", "French", "Italian man", "Italian woman")  # the fifth is left to be the stranger
@@ -78,7 +78,8 @@ class Studio(Dashboard):
         systems = {LABELS[method]: method for method in ("em", "hpso", "committee")}
         about = "EM and HPSO train a mixture for each speaker. The committee adapts shared background models."
         self.method = choice("System", systems, "committee", help=about, buttons=True)
-        self.controls = Controls({"n_components": COMPONENTS, "seed": SEED, "level": SPEAKER_LEVEL}, {})
+        layout = {"level": SPEAKER_LEVEL, "pattern": SPEAKER_PATTERN}
+        self.controls = Controls({"n_components": COMPONENTS, "seed": SEED, **layout}, {})
         self.follow(self.method, self.controls)
         self.fixed, self.system_box = Status().add_class("hpso-notice"), widgets.VBox()
 
@@ -89,7 +90,8 @@ class Studio(Dashboard):
         status = self.status
 
         def upload(files: edits.Files) -> None:
-            self._enrol(edits.upload, files, self.controls.values["level"])
+            values = self.controls.values
+            self._enrol(edits.upload, files, values["level"], values["pattern"])
 
         add = row(
             Microphone(

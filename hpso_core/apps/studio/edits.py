@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from pathlib import PurePath
 
 from hpso_core.apps.studio.roster import (
     MIN_SECONDS,
@@ -20,6 +19,7 @@ from hpso_core.errors import HPSOError
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus import load_corpus
+from hpso_core.speech.corpus.file_names import speakers_by_pattern
 from hpso_core.speech.corpus.folders import is_zip
 from hpso_core.speech.corpus.recording import Recording
 from hpso_core.speech.corpus.sources import load_audio
@@ -43,15 +43,23 @@ def record(roster: Roster, typed: str, audio: Audio) -> Edited:
     return _add(roster, [Recording("The recording", audio, typed.strip() or spare)])
 
 
-def upload(roster: Roster, typed: str, files: Files, speaker_level: int | None) -> Edited:
-    """A zip's folders name its speakers. Other files go to the typed name, or else each to its own."""
+def upload(
+    roster: Roster, typed: str, files: Files, speaker_level: int | None, speaker_pattern: str | None = None
+) -> Edited:
+    """A zip names its own speakers. Other files go to the typed name, or else by their own names."""
     recordings: list[Recording] = []
+    faults: list[str] = []
     for name, content in files:
         if is_zip(content):
-            recordings += load_corpus(content, speaker_level=speaker_level, name=name).for_training()
+            corpus = load_corpus(
+                content, speaker_level=speaker_level, speaker_pattern=speaker_pattern, name=name
+            )
+            recordings += corpus.for_training()
+            faults += [*dict(corpus.skipped).values(), *corpus.notes]
         else:
-            recordings.append(Recording(name, content, typed.strip() or PurePath(name).stem))
-    return _add(roster, recordings)
+            speaker = typed.strip() or speakers_by_pattern([name], speaker_pattern or "{speaker}", "Files")[0]
+            recordings.append(Recording(name, content, speaker))
+    return _add(roster, recordings, faults)
 
 
 def add_bundled(roster: Roster, name: str) -> Edited:
@@ -91,17 +99,18 @@ def _need_free(roster: Roster, name: str) -> None:
         raise HPSOError(f"{name} is already enrolled. Remove or rename that voice first.")
 
 
-def _add(roster: Roster, recordings: Sequence[Recording]) -> Edited:
+def _add(roster: Roster, recordings: Sequence[Recording], earlier_faults: Sequence[str] = ()) -> Edited:
     grown: dict[str, Sounds] = {}
-    faults = []
+    faults = list(earlier_faults)
     for recording in recordings:
         try:
             audio = load_audio(recording)
             name = checked_name(recording.speaker)
-            grown[name] = joined(grown.get(name, roster.sounds.get(name, ())), audio)
+            grown[name] = joined({**roster.sounds, **grown}, name, audio)
         except HPSOError as error:
             faults.append(f"{recording.name}: {str(error).removeprefix(f'{recording.name}: ')}")
         else:
+            faults += [f"{recording.name}: {audio.shortfall}"] if audio.shortfall else []
             Recorded({}).adding(grown)  # refuses a huge zip before it is all decoded
     for name, sounds in list(grown.items()):
         if seconds(sounds) < MIN_SECONDS:

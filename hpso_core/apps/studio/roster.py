@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from hpso_core.errors import HPSOError
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speech.audio import Audio
@@ -51,12 +53,16 @@ def checked_name(text: str) -> str:
     return name
 
 
-def joined(sounds: Sounds, audio: Audio) -> Sounds:
-    """A voice with one more recording, or with as much of it as there is room for."""
+def joined(everyone: Mapping[str, Sounds], name: str, audio: Audio) -> Sounds:
+    """The voice `name` with one more recording, or with as much of it as there is room for."""
+    sounds = everyone.get(name, ())
     room = round((60 * VOICE_MINUTES - seconds(sounds)) * audio.rate)
     if room < audio.rate:
         raise HPSOError(f"The voice has its limit of {VOICE_MINUTES} minutes. Remove it to start again.")
     audio = narrowed(Audio(audio.signal[:room].copy(), audio.rate))
+    for owner, own in everyone.items():
+        if any(np.array_equal(audio.signal, each.signal) for each in own):
+            raise HPSOError(f"This very sound is already enrolled, for {owner}. It counts once.")
     if feature_variance(extract_features(audio.signal, audio.rate)) < STEADY_NOISE:
         raise HPSOError("No speech: there is only a steady noise. Speak louder, or nearer the microphone.")
     return (*sounds, audio)

@@ -12,7 +12,7 @@ PASSAGES = [
     "weather is good, she can count five islands, and the voyage is pure pleasure.",
     "My neighbour George keeps a garden full of yellow roses, beans and huge purple cabbages. Every Thursday "
     "he pushes a noisy barrow down to the village shop, and swaps them for jam or a measure of flour. Nobody "
-    "has ever result him complain about the rain.",
+    "has ever heard him complain about the rain.",
 ]
 SENTENCES = [
     "Six hungry foxes crossed the frozen lake, while the whole village was fast asleep.",

@@ -23,15 +23,14 @@ class Trial:
     misses: np.ndarray  # at each of FALSE_ACCEPTS
 
     @classmethod
-    def of(cls, scores: np.ndarray, truth: np.ndarray) -> "Trial":
-        """From scores (clips, speakers), by equation (3)."""
+    def of(cls, scores: np.ndarray, claims: np.ndarray, truth: np.ndarray) -> "Trial":
+        """From scores (clips, speakers), and the same scores normalised as `SpeakerID.verify` has them."""
         named = closest_speaker(scores)
         usable = named >= 0
         if not usable.any():
             return cls(named, np.nan, np.full(len(FALSE_ACCEPTS), np.nan))
         own = truth[usable, None] == np.arange(scores.shape[1])
-        normalised = normalise(scores[usable])
-        targets, others = normalised[own], normalised[~own]
+        targets, others = claims[usable][own], claims[usable][~own]
         curve = det_curve(targets, others)
         return cls(
             named, eer(targets, others), curve.misses[(-curve.false_accepts).searchsorted(-FALSE_ACCEPTS)]
@@ -54,7 +53,8 @@ def score_mixtures(fits: list[Arrays], prepared: PreparedCorpus) -> Outcome:
     for condition in prepared.conditions:
         clips = [clip for own in tested.values() for clip in own.clips[condition]]
         frames = np.array([[len(clip) or np.nan] for clip in clips])  # a clip without speech gets no score
-        trials[condition] = Trial.of(log_likelihoods(models, clips) / frames, prepared.truth(condition))
+        scores = log_likelihoods(models, clips) / frames
+        trials[condition] = Trial.of(scores, normalise(scores), prepared.truth(condition))
     held_out = [
         log_densities(models[index], tested[name].whole).mean() if name in tested else np.nan
         for index, name in enumerate(prepared.train.speakers)
@@ -71,7 +71,7 @@ def score_mixtures(fits: list[Arrays], prepared: PreparedCorpus) -> Outcome:
 def score_system(found: Arrays, prepared: PreparedCorpus) -> Outcome:
     """From a `SystemTask`. Its features and scores are of another kind, so it gets no likelihoods."""
     trials = {
-        condition: Trial.of(found[f"scores{index}"], prepared.truth(condition))
+        condition: Trial.of(found[f"scores{index}"], found[f"claims{index}"], prepared.truth(condition))
         for index, condition in enumerate(prepared.conditions)
     }
     count = len(prepared.train.speakers)

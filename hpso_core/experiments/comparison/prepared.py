@@ -14,11 +14,10 @@ from hpso_core.experiments.comparison.clips import Content, at_rate, cut_clips, 
 from hpso_core.experiments.settings import Comparison
 from hpso_core.progress import Progress
 from hpso_core.speech.audio import Audio
-from hpso_core.speech.corpus import Corpus
+from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.extractor import Extractor, Utterance
 from hpso_core.speech.corpus.loading import FeatureLoader, Part, Speech
 from hpso_core.speech.features import analyse
-from hpso_core.speech.settings import FrontEnd
 
 Condition = tuple[float, float]  # a clip's seconds, and its signal-to-noise ratio in dB
 
@@ -45,7 +44,9 @@ class PreparedCorpus:
         self.name = train.name if train.name == test.name else f"{train.name} and {test.name}"
         self.train = Part(train, _without_analysis, self._training_frames)
         self.test = Part(test, _without_analysis, self._test_frames, tests=self.train)
-        self.loader = FeatureLoader([self.train, self.test], settings.front_end or FrontEnd(), jobs)
+        # The committee takes its features from the sound again, so these are the other methods' own.
+        front_end = settings.front_end_of(min(settings.methods, key="committee".__eq__))
+        self.loader = FeatureLoader([self.train, self.test], front_end, jobs)
         is_sound = self.loader.extractor.rate is not None
         if not is_sound and settings.snr_db != (inf,):
             raise HPSOError(f"{train.name} holds features, and noise is added to sound. Leave out snr_db.")
@@ -62,7 +63,7 @@ class PreparedCorpus:
             raise HPSOError(
                 f"{self.name} has usable training speech from {len(self.train.speakers)} speaker(s), and "
                 f"test speech from {len(self.test.speakers)} of them. A comparison needs at least 2 and 1. "
-                + " ".join(list(self.loader.skipped.values())[:2])
+                + " ".join(list(self.loader.report().skipped.values())[:2])
             )
         for condition in self.conditions:
             if not len(self.truth(condition)):

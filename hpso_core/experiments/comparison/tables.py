@@ -12,11 +12,20 @@ from hpso_core.experiments.comparison.entries import Entry
 from hpso_core.experiments.comparison.outcomes import FALSE_ACCEPTS, Outcome
 from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus
 from hpso_core.experiments.folder import TABLES
-from hpso_core.experiments.results import BETTER, NOISE, WORSE, Results
-from hpso_core.experiments.statistics import ALPHA, Estimate, error_interval, holm, mean_band, paired_test
+from hpso_core.experiments.results import BETTER, NOISE, UNTESTED, WORSE, Results
+from hpso_core.experiments.statistics import (
+    ALPHA,
+    Estimate,
+    error_interval,
+    holm,
+    mean_band,
+    paired_test,
+    seeds_test,
+)
 
 POINTS = 30  # on each convergence curve
 LEAST_SECONDS = 1e-4
+ROUNDING = 1e-5  # nats: a difference as small as this is no finding, however steady
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +60,11 @@ class ResultTables:
     def tests(self) -> pd.DataFrame:
         tests = pd.DataFrame(self._tests())
         if len(tests):
-            tests["p_adjusted"] = tests.groupby("measure").p.transform(lambda p: holm(p.to_numpy()))
-            gained = (tests.difference > 0) != (tests.measure == "error")
-            tests["verdict"] = np.where(tests.p_adjusted < ALPHA, np.where(gained, BETTER, WORSE), NOISE)
+            direction = np.where((tests.difference > 0) != (tests.measure == "error"), BETTER, WORSE)
+            for scope in ("", "_here"):
+                p = tests.groupby("measure")[f"p{scope}"].transform(lambda p: holm(p.to_numpy()))
+                tests[f"p_adjusted{scope}"] = p
+                tests[f"verdict{scope}"] = np.select([p < ALPHA, p >= ALPHA], [direction, NOISE], UNTESTED)
         return tests
 
     def _tests(self) -> Iterator[dict[str, Any]]:
@@ -74,12 +85,15 @@ class ResultTables:
                 # of which at least one might have differed.
                 squares, _ = self._by_speaker(np.square(100 * gaps.mean(axis=0, keepdims=True)), condition)
                 least = max((squares / clips).sum() / len(clips) ** 2, (100 / clips.sum()) ** 2)
-                found = paired_test(rates, least)
+                # One speaker's model changes the others' errors, so a seed counts as a whole.
+                found = paired_test(rates, least), seeds_test(rates.mean(axis=1, keepdims=True), least)
                 yield columns | _condition(condition) | _finding("error", *found)
             for name in ("train_likelihood", "held_out_likelihood"):
                 if self._measure(one, name).size and self._measure(other, name).size:
                     gaps = self._measure(one, name, seeds) - self._measure(other, name, seeds)
-                    yield columns | _finding(name, *paired_test(gaps))
+                    yield columns | _finding(
+                        name, paired_test(gaps, ROUNDING**2), seeds_test(gaps, ROUNDING**2)
+                    )
 
     def curves(self) -> Iterator[dict[str, Any]]:
         """The gain over the first trainer's final likelihood: the mean of the speakers, with a 95% band."""
@@ -162,14 +176,12 @@ def _condition(condition: Condition) -> dict[str, float]:
     return {"test_seconds": condition[0], "snr_db": condition[1]}
 
 
-def _finding(measure: str, estimate: Estimate, p: float) -> dict[str, Any]:
-    return {
-        "measure": measure,
-        "difference": estimate.value,
-        "low": estimate.low,
-        "high": estimate.high,
-        "p": p,
-    }
+def _finding(measure: str, general: tuple[Estimate, float], here: tuple[Estimate, float]) -> dict[str, Any]:
+    """From the test for speakers in general, and that for the speakers here."""
+    row: dict[str, Any] = {"measure": measure, "difference": general[0].value}
+    for scope, (estimate, p) in (("", general), ("_here", here)):
+        row |= {f"low{scope}": estimate.low, f"high{scope}": estimate.high, f"p{scope}": p}
+    return row
 
 
 def _grid(axis: str, spans: np.ndarray) -> np.ndarray:

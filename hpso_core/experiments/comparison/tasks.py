@@ -1,9 +1,11 @@
 """The units of work, and the folder that keeps finished ones. A task's result is a dictionary of arrays."""
 
 import hashlib
+import re
 import time
 import warnings
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,14 +13,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hpso_core.errors import HPSOError
+from hpso_core.errors import HPSOError, HPSOWarning
 from hpso_core.experiments.comparison.clips import at_rate, first_seconds
 from hpso_core.experiments.comparison.entries import Entry
 from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus, clips_of
 from hpso_core.experiments.fairness import trainer_of
 from hpso_core.experiments.warming import load_trainers
 from hpso_core.files import atomic_write, make_folder
+from hpso_core.speakers.scoring import score_files
 from hpso_core.speakers.system import SpeakerID
+from hpso_core.speakers.voices import ClipScores
 from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.corpus.loading import Speech
 from hpso_core.speech.corpus.recording import content_hash
@@ -28,7 +32,7 @@ from hpso_core.training.run import Record, fit
 Arrays = dict[str, np.ndarray]
 
 # The recordings are already checked. Only the end of one, cut off by the training length, can lack speech.
-warnings.filterwarnings("ignore", "Skipped", module=__name__)
+warnings.filterwarnings("ignore", category=HPSOWarning, module=__name__)
 
 
 @cache
@@ -106,7 +110,7 @@ class SystemTask(Task):
     test: dict[str, Speech]
     conditions: list[Condition]
     extractor: Extractor
-    front_end: FrontEnd | None
+    front_end: FrontEnd
 
     @classmethod
     def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["SystemTask"]:
@@ -114,7 +118,7 @@ class SystemTask(Task):
             {name: each.portable for name, each in half.speech.items()}
             for half in (prepared.train, prepared.test)
         )
-        rest = prepared.conditions, prepared.loader.extractor, prepared.settings.front_end
+        rest = prepared.conditions, prepared.loader.extractor, prepared.settings.front_end_of(entry.method)
         return [cls(entry, seed, code_hash(cls.SOURCES), train, test, *rest)]
 
     def key(self) -> str:
@@ -131,13 +135,17 @@ class SystemTask(Task):
             raise HPSOError(
                 f"Not every speaker can be enrolled by {entry.method}. {max(system.skipped.values())}"
             )
-        scores: list[list[np.ndarray]] = [[] for _ in self.conditions]
+        scores: list[list[ClipScores]] = [[] for _ in self.conditions]
         for speech in self.test.values():
             contents = speech.contents()
             for condition, parts in zip(self.conditions, scores, strict=True):
                 if clips := clips_of(contents, speech, condition, self.extractor):
-                    parts.append(system.scores(clips, progress=False).to_numpy(np.float32))
-        found = {f"scores{index}": np.concatenate(parts) for index, parts in enumerate(scores)}
+                    parts.append(score_files(system.voices, clips, progress=False)[1])
+        found = {
+            f"{name}{index}": np.concatenate([getattr(part, name) for part in parts], dtype=np.float32)
+            for index, parts in enumerate(scores)
+            for name in ("scores", "claims")
+        }
         return found | {"seconds": np.array(seconds)}
 
     def _enrolment(self, speech: Speech) -> list[Any]:
@@ -168,3 +176,12 @@ class Store:
         if self.folder is not None:
             with atomic_write(self.folder / f"{key}.npz") as file:
                 np.savez(file, **arrays)  # type: ignore[arg-type]
+
+    def clear(self) -> None:
+        """Delete the kept tasks and any half-written ones, and the folder unless it holds anything else."""
+        if self.folder is not None:
+            with suppress(OSError):
+                for file in self.folder.iterdir():
+                    if re.fullmatch(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{16}\.part", file.name):
+                        file.unlink()
+                self.folder.rmdir()

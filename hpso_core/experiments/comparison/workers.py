@@ -7,8 +7,11 @@ import time
 import warnings
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import suppress
 from itertools import islice
 from typing import Any
+
+import psutil
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.engine import thread_count
@@ -23,13 +26,14 @@ Tasks = Mapping[str, Callable[[], Any]]
 Finished = Generator[tuple[str, Any], None, None]
 
 
-def _follow_parent() -> None:
+def _follow_parent(process_id: int) -> None:
     """Make a worker process leave Ctrl-C to its parent, and end if the parent is killed."""
-    parent = os.getppid()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        with suppress(psutil.NoSuchProcess):  # os.getppid() would not do: on Windows it never changes
+            parent = psutil.Process(process_id)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -47,7 +51,12 @@ def on_cores(tasks: Tasks, jobs: int | None) -> Finished:
 
     jobs = jobs or thread_count()
     # Without max_nbytes=None, joblib would hand large arrays over through files.
-    backend: dict[str, Any] = {"backend": "loky", "max_nbytes": None, "initializer": _follow_parent}
+    backend: dict[str, Any] = {
+        "backend": "loky",
+        "max_nbytes": None,
+        "initializer": _follow_parent,
+        "initargs": (os.getpid(),),
+    }
     if len(tasks) <= FEW_TASKS and jobs <= FEW_THREADS:
         backend = {"backend": "threading"}
     parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, **backend)

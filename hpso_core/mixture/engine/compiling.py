@@ -22,7 +22,9 @@ class _Notice(event.Listener):
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("hpso_core"):
+        # This hears everybody's compilations, and a function that Numba generates may have no module.
+        module = getattr(started.data["dispatcher"].py_func, "__module__", None)
+        if not self.given and str(module).startswith("hpso_core."):
             self.given = True
             print(COMPILING, file=sys.stderr)
 

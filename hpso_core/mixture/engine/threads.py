@@ -48,16 +48,22 @@ class _SerialBlas:
         with self._lock:
             if not self._holders:
                 self._counts = [library.get_num_threads() for library in self._libraries]
-                for library in self._libraries:
-                    library.set_num_threads(1)
+                self._set([1] * len(self._libraries))
             self._holders += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._holders -= 1
             if not self._holders:
-                for library, count in zip(self._libraries, self._counts, strict=True):
-                    library.set_num_threads(count)
+                self._set(self._counts)
+
+    def _set(self, counts: list[int]) -> None:
+        for library, count in zip(self._libraries, counts, strict=True):
+            # From threadpoolctl 3.8, OpenBLAS obeys one thread until that lets go. Ours take turns.
+            let_go = getattr(library, "clear_controlling_thread", lambda force: None)
+            let_go(force=True)
+            library.set_num_threads(count)
+            let_go(force=True)
 
 
 serial_blas = _SerialBlas()

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from hpso_core.mixture.engine import thread_map
-from hpso_core.speakers.settings import CommitteeSettings
+from hpso_core.speakers.settings import WIDE, CommitteeSettings
 from hpso_core.speakers.ubm.model import SLAB, UBM
 
 MAX_COMPONENTS = 128
@@ -51,8 +51,9 @@ class Committee:
             np.linspace(1, 0.4, 2 * settings.members + 1)[1::2] if settings.views else [1] * settings.members
         )
         views = [np.r_[: int(np.ceil(share * n_cepstra)), n_cepstra : x.shape[1]] for share in shares]
+        correlations = x.shape[1] <= WIDE if settings.correlations is None else settings.correlations
         members = thread_map(
-            lambda job: UBM.train(x, labels, job[0], size, settings.correlations, job[1]),
+            lambda job: UBM.train(x, labels, job[0], size, correlations, job[1]),
             list(zip(views, rng.spawn(len(views)), strict=True)),
         )
         return cls(settings, members, [np.empty((0, size, 1 + len(view)), np.float32) for view in views])

@@ -24,7 +24,8 @@ SLAB = 8192  # frames whose posteriors are held at once
 class UBM:
     columns: np.ndarray  # (L,) the features that this model sees
     model: Batch  # one mixture of M components
-    whitening: np.ndarray  # (M, L, L): (x - μ_i) @ whitening[i] has unit covariance within a speaker
+    # (M, L, L): (x - μ_i) @ whitening[i] has unit covariance within a speaker. (M, 1, L) is diagonal.
+    whitening: np.ndarray
     counts: np.ndarray  # (M,) the frames that each component has explained so far
     shifts: np.ndarray  # (M, L) how far speakers who were added later have moved each mean, whitened
 
@@ -48,10 +49,11 @@ class UBM:
             sample, n_components, method="em", init=start, max_iter=EM_STEPS, variance_floor=0.1
         ).model
         if correlations:
-            covariances = _within_speakers(x, speakers, model)
+            whitening = np.linalg.inv(np.linalg.cholesky(_within_speakers(x, speakers, model))).transpose(
+                0, 2, 1
+            )
         else:
-            covariances = model.variances[:, None] * np.eye(len(columns))
-        whitening = np.linalg.inv(np.linalg.cholesky(covariances)).transpose(0, 2, 1)
+            whitening = 1 / np.sqrt(model.variances[:, None])
         counts, shifts = (len(x) * model.weights).astype(np.float32), np.zeros(model.means.shape, np.float32)
         return cls(columns, model.batch, np.ascontiguousarray(whitening, np.float32), counts, shifts)
 
@@ -71,17 +73,11 @@ class UBM:
         sums = np.empty((len(bounds) - 1, self.model.n_components, phi.shape[1]), np.float32)
         for out, (start, stop) in zip(sums, pairwise(bounds), strict=True):
             np.matmul(posteriors[start:stop].T, phi[start:stop], out=out)
-        return sums.transpose(1, 0, 2) @ self._centring(centre)
-
-    def _centring(self, centre: np.ndarray) -> np.ndarray:
-        """The maps (M, 1 + L, 1 + L) from [1, x - centre] to [1, whitened x - μ_i]."""
-        M, L = self.whitening.shape[:2]
-        maps = np.zeros((M, 1 + L, 1 + L), np.float32)
-        maps[:, 0, 0] = 1
-        maps[:, :1, 1:] = (centre - self.model.means[0]).astype(np.float32)[:, None] @ self.whitening
-        maps[:, 0, 1:] -= self.shifts
-        maps[:, 1:, 1:] = self.whitening
-        return maps
+        sums = sums.transpose(1, 0, 2)
+        counts, gaps = sums[..., :1], sums[..., 1:]
+        gaps += counts * (centre - self.model.means[0]).astype(np.float32)[:, None]
+        whitened = gaps * self.whitening if self.whitening.shape[1] == 1 else gaps @ self.whitening
+        return np.concatenate([counts, whitened - counts * self.shifts[:, None]], axis=2)
 
     def baum_welch_statistics(self, x: np.ndarray) -> np.ndarray:
         """`statistics` summed over any number of frames, (M, 1 + L): all that is kept of a speaker."""

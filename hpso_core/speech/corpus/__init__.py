@@ -1,18 +1,23 @@
-"""Labelled recordings: where they come from, and how they are split for training and testing."""
+"""Where labelled recordings come from. `loading.py` then turns them into frames."""
 
 import os
-import random
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hpso_core.errors import HPSOError
 from hpso_core.files import shipped, user_path
+from hpso_core.mixture.engine import thread_map
+from hpso_core.speech.corpus.collection import Corpus as Corpus
 from hpso_core.speech.corpus.download import librispeech_dev_clean
+from hpso_core.speech.corpus.file_names import some_of
 from hpso_core.speech.corpus.folders import AUDIO_SUFFIXES, is_zip, list_audio
-from hpso_core.speech.corpus.layout import SPLIT, label_files, speaker_name
+from hpso_core.speech.corpus.kaldi import kaldi_folders, kaldi_recordings
+from hpso_core.speech.corpus.layout import label_files, speaker_name
 from hpso_core.speech.corpus.manifest import table_recordings
 from hpso_core.speech.corpus.recording import Recording, content_hash
 from hpso_core.speech.corpus.sources import find_recordings
@@ -21,111 +26,8 @@ BUNDLED = {"voices": "voices", "japanese-vowels": "japanese-vowels.csv"}  # each
 DOWNLOADED = "librispeech-dev-clean"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Corpus:
-    """Some `recordings`, each with its speaker, and the `name` that messages use. `load_corpus` makes one."""
-
-    recordings: Sequence[Recording]
-    name: str = "corpus"
-
-    def __iter__(self) -> Iterator[Recording]:
-        return iter(self.recordings)
-
-    def __len__(self) -> int:
-        return len(self.recordings)
-
-    def __repr__(self) -> str:
-        return f"<Corpus {self.name}: {len(self.speakers)} speakers, {len(self)} recordings>"
-
-    @property
-    def speakers(self) -> list[str]:
-        return sorted({recording.speaker for recording in self})
-
-    def by_speaker(self) -> dict[str, list[Recording]]:
-        found: dict[str, list[Recording]] = {speaker: [] for speaker in self.speakers}
-        for recording in self:
-            found[recording.speaker].append(recording)
-        return found
-
-    def part(self, split: str) -> "Corpus":
-        """The recordings that are marked as one split, such as "train" or "dev"."""
-        chosen = [recording for recording in self if recording.split == split]
-        if not chosen:
-            raise HPSOError(f"{self.name} has no split called {split!r}. It has {self._splits() or 'none'}.")
-        return replace(self, recordings=chosen)
-
-    def for_training(self) -> "Corpus":
-        """The recordings without those that are marked for testing."""
-        marked = [one for one in self if one.split.startswith(("train", "enrol")) or not one.split]
-        return replace(self, recordings=marked or self.recordings)
-
-    def split(self, test_share: float = 1 / 3, seed: int = 0) -> tuple["Corpus", "Corpus"]:
-        """Training and test sets: the given ones, or else about `test_share` of each speaker's recordings.
-
-        `seed` decides which are held out. A speaker's groups, such as chapters, stay whole if there are
-        several. A speaker with one recording is trained on, and not tested.
-        """
-        if not 0 < test_share < 1:
-            raise HPSOError(f"test_share is {test_share}, but it must lie between 0 and 1.")
-        if len({recording.split for recording in self}) > 1:
-            return self._given_split()
-        held_out = set()
-        for speaker, recordings in self.by_speaker().items():
-            held_out.update(_hold_out(recordings, test_share, random.Random(f"{seed} {speaker}")))
-        if not held_out:
-            raise HPSOError(
-                f"{self.name} has one recording for each speaker, and frames of one recording are never "
-                "split between training and test. Add recordings, or a recording column to a feature table."
-            )
-        train = [replace(recording, split="train") for recording in self if recording not in held_out]
-        test = [replace(recording, split="test") for recording in self if recording in held_out]
-        return replace(self, recordings=train), replace(self, recordings=test)
-
-    def _splits(self) -> list[str]:
-        return sorted({recording.split for recording in self} - {""})
-
-    def _given_split(self) -> tuple["Corpus", "Corpus"]:
-        for recording in self:
-            if not SPLIT.fullmatch(recording.split):  # or a slip of the keyboard would drop it unseen
-                raise HPSOError(
-                    f"{self.name}: The split of {recording.name} is {recording.split!r}. "
-                    "Use train, test or dev."
-                )
-        splits = self._splits()
-        training = [split for split in splits if split.startswith(("train", "enrol"))]
-        testing = ["test"] if "test" in splits else [split for split in splits if split not in training]
-        if not training or len(testing) != 1:
-            raise HPSOError(f"{self.name} has the splits {splits}. Call one train and one test.")
-        train = replace(self, recordings=[recording for recording in self if recording.split in training])
-        test = self.part(testing[0])
-        if not set(train.speakers) & set(test.speakers):
-            raise HPSOError(
-                f"{self.name}: No test speaker is in the training set, so none could be identified. "
-                "Pass one half alone, and it will be split by recording."
-            )
-        return train, test
-
-
-def _hold_out(recordings: list[Recording], share: float, rng: random.Random) -> list[Recording]:
-    """Whole groups, or whole recordings, that come near the share and leave some for training."""
-    groups = defaultdict(list)
-    for recording in recordings:
-        groups[recording.group].append(recording)
-    units = list(groups.values()) if len(groups) > 1 else [[recording] for recording in recordings]
-    if len(units) < 2:
-        return []
-    units.sort(key=lambda _: rng.random())  # unlike shuffle, random() is the same in every Python version
-    wanted = share * len(recordings)
-    chosen: list[Recording] = []
-    for unit in units:
-        if len(chosen) + len(unit) / 2 < wanted and len(chosen) + len(unit) < len(recordings):
-            chosen += unit
-    return chosen or min(units, key=len)
-
-
 def shared_recordings(train: Corpus, test: Corpus) -> list[tuple[Recording, Recording]]:
     """Pairs of a training and a test recording with the same samples, whatever their names and formats."""
-    from hpso_core.mixture.engine import thread_map
 
     def decoded_hash(recording: Recording) -> str | None:
         try:
@@ -138,28 +40,47 @@ def shared_recordings(train: Corpus, test: Corpus) -> list[tuple[Recording, Reco
     return [(trained[key], recording) for key, recording in tested if key and key in trained]
 
 
-def load_corpus(source: Any, *, speaker_level: int | None = None, name: str = "") -> Corpus:
+def load_corpus(
+    source: Any,
+    *,
+    speaker_level: int | None = None,
+    speaker_pattern: str | None = None,
+    features: Sequence[str] | None = None,
+    name: str = "",
+) -> Corpus:
     """List the recordings of a corpus, each with its speaker. No audio is decoded yet.
 
     Parameters
     ----------
     source
-        A folder or zip with a folder for each speaker; a CSV manifest; a table of features, as a file or a
-        DataFrame; a dictionary from each speaker to their recordings; or one of the names "voices",
+        A folder or zip with a folder for each speaker; a manifest of files or segments; a Kaldi data folder;
+        a table of features, as a file or a DataFrame;
+        a dictionary from each speaker to their recordings; or one of the names "voices",
         "japanese-vowels" and "librispeech-dev-clean". A folder of yours with the same name comes first.
     speaker_level : int or None
         Which level of folders names the speakers, from 1 at the top. It is needed only where that is unclear.
+    speaker_pattern : str or None
+        Where the speaker is in each file's name, such as "{speaker}_*" for ann_01.wav. A * stands for any
+        text, and a # for a number.
+    features : list of str or None
+        The feature columns of a table. By default they are its columns of numbers, without any that count
+        up or are constant within each recording.
     name : str
         What messages and reports call a corpus that comes as bytes or as a DataFrame.
     """
+    if features is not None:
+        features = [features] if isinstance(features, str) else list(map(str, features))
+    reading = partial(
+        _from_file, speaker_level=speaker_level, speaker_pattern=speaker_pattern, features=features
+    )
     if isinstance(source, Corpus):
         return source
     if isinstance(source, Mapping):
-        return _from_mapping(source)
+        return _from_mapping(source, features)
     if isinstance(source, bytes | bytearray | memoryview):
-        return _from_file(bytes(source), name or "upload", speaker_level)
+        return reading(bytes(source), name or "upload")
     if hasattr(source, "columns"):
-        return Corpus(table_recordings(source, name or "table"), name or "table")
+        return _from_table(source, name or "table", features)
     if not isinstance(source, str | os.PathLike):
         raise HPSOError(
             f"A {type(source).__name__} is not a corpus. Pass a folder, a zip, a CSV file, "
@@ -167,9 +88,9 @@ def load_corpus(source: Any, *, speaker_level: int | None = None, name: str = ""
         )
     name = os.fspath(source)
     if name and os.path.exists(user_path(name)):  # noqa: PTH110 - never raises
-        return _from_file(user_path(name).absolute(), name, speaker_level)
+        return reading(user_path(name).absolute(), name)
     if name in BUNDLED:
-        return bundled_corpus(name)
+        return bundled_corpus(name, features)
     if name == DOWNLOADED:
         return replace(load_corpus(librispeech_dev_clean()), name=name)
     raise HPSOError(
@@ -177,35 +98,89 @@ def load_corpus(source: Any, *, speaker_level: int | None = None, name: str = ""
     )
 
 
-def bundled_corpus(name: str) -> Corpus:
+def bundled_corpus(name: str, features: Sequence[str] | None = None) -> Corpus:
     """A corpus in the package's `data`. Its recordings' names leave out where that is installed."""
     place = BUNDLED.get(name, name)
-    return replace(_from_file(shipped("data") / place, place, None), name=name)
+    return replace(
+        _from_file(shipped("data") / place, place, 2 if name == "voices" else 1, None, features), name=name
+    )
 
 
-def _from_file(source: Path | bytes, name: str, speaker_level: int | None) -> Corpus:
+def _from_file(
+    source: Path | bytes,
+    name: str,
+    speaker_level: int | None,
+    speaker_pattern: str | None,
+    features: Sequence[str] | None,
+) -> Corpus:
+    if isinstance(source, Path) and (folders := kaldi_folders(source)):
+        return Corpus(
+            [each for split, folder in folders.items() for each in kaldi_recordings(folder, split)], name
+        )
     folder = isinstance(source, Path) and source.is_dir()
     if not folder and name.lower().endswith(AUDIO_SUFFIXES):
         raise HPSOError(f"{name} is one recording. Pass a folder that holds a folder for each speaker.")
     if not folder and not is_zip(source):
-        return Corpus(table_recordings(source, name), name)
-    files = list_audio(source, name)
-    labels = label_files([parts for parts, _ in files], name, speaker_level, zipped=not folder)
+        return _from_table(source, name, features)
+    listing = list_audio(source, name)
+    labels, level = label_files(
+        [parts for parts, _ in listing.audio], name, speaker_level, speaker_pattern, zipped=not folder
+    )
     recordings = [
         Recording(Path(name, *parts).as_posix(), file, *label)
-        for (parts, file), label in zip(files, labels, strict=True)
+        for (parts, file), label in zip(listing.audio, labels, strict=True)
     ]
-    return Corpus(recordings, name)
+    depth = 0 if level is None else level + 1
+    used = {parts[:depth] for parts, _ in listing.audio}
+    beside = {parts[:-1] for parts in used}
+    empty = [
+        Path(name, *parts).as_posix()
+        for parts in sorted(listing.folders - used)
+        if len(parts) == depth and parts[:-1] in beside
+    ]
+    skipped = tuple(
+        (each, f"{each}: This folder holds no audio that can be read, so it is no speaker.") for each in empty
+    )
+    others = ["/".join(parts) for parts in listing.unreadable if len(parts) > depth and parts[:depth] in used]
+    notes = (
+        [f"{name}: {len(others)} file(s) are not audio that can be read: {some_of(others)}"] if others else []
+    )
+    return Corpus(recordings, name, skipped, tuple(notes))
 
 
-def _from_mapping(speakers: Mapping[Any, Any]) -> Corpus:
+def _from_table(source: Any, name: str, features: Sequence[str] | None) -> Corpus:
+    recordings, notes = table_recordings(source, name, features)
+    return Corpus(recordings, name, notes=tuple(notes))
+
+
+def _from_mapping(speakers: Mapping[Any, Any], features: Sequence[str] | None) -> Corpus:
     recordings = []
     for key, sources in speakers.items():
         speaker = speaker_name(str(key))
-        found = find_recordings(sources, f"{speaker}, recording")
+        found = find_recordings(sources, f"{speaker}, recording", features)
         if not speaker.strip() or not found:
             raise HPSOError(f"The speaker {speaker!r} needs both a name and at least one recording.")
         recordings += [replace(recording, speaker=speaker) for recording in found]
     if not recordings:
         raise HPSOError("The corpus has no speakers. Map each speaker's name to their recordings.")
+    _check_orientation(recordings)
+    if splits := {recording.split for recording in recordings} - {""}:  # some came from a corpus with splits
+        usual = min(splits) if len(splits) == 1 else "train"
+        recordings = [replace(recording, split=recording.split or usual) for recording in recordings]
     return Corpus(recordings)
+
+
+def _check_orientation(recordings: list[Recording]) -> None:
+    """librosa gives arrays of shape (features, frames), and here they must be the other way round."""
+    arrays = [one.source for one in recordings if isinstance(one.source, np.ndarray) and not one.columns]
+    arrays = [array for array in arrays if array.size and np.isfinite(array).all()]
+    rows, widths = {len(array) for array in arrays}, {array.shape[1] for array in arrays}
+    if len(rows) != 1 or not 1 < min(rows) < max(widths):
+        return
+    # Features differ in their means, and frames hardly do. A few rows might by chance.
+    by_row, by_column = (np.mean([array.mean(axis).var() for array in arrays]) for axis in (1, 0))
+    if len(widths) > 1 or (min(rows) >= 8 and by_row > 3 * by_column):
+        raise HPSOError(
+            f"The arrays have shapes such as {arrays[0].shape}, like librosa's (features, frames). "
+            "Transpose each with .T. If the rows really are frames, pass DataFrames with named columns."
+        )

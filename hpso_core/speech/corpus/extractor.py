@@ -9,8 +9,8 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.checks import frame_array
-from hpso_core.mixture.engine import thread_map
 from hpso_core.speech.audio import Audio
+from hpso_core.speech.corpus.file_names import some_of
 from hpso_core.speech.corpus.recording import Recording
 from hpso_core.speech.features import Analysis, analyse, frame_samples, mel_edges, mel_filters
 from hpso_core.speech.settings import FrontEnd
@@ -32,19 +32,8 @@ class Extractor:
     columns: tuple[str, ...] = ()  # the features' names, where they came from a table
 
     @classmethod
-    def for_recordings(cls, recordings: Sequence[Recording], front_end: FrontEnd) -> "Extractor":
-        """At the lowest of their rates, or at 16 kHz if that is lower and the front end allows."""
-
-        def rate_of(recording: Recording) -> int | None:
-            try:
-                return recording.rate()
-            except HPSOError:
-                return None  # reading it will name the fault
-
-        rates = [rate for rate in thread_map(rate_of, recordings) if rate]
-        enough = max(SPEECH_RATE, round(2 * (front_end.high_hz or 0)))
-        if rates:
-            return cls.at(min(*rates, enough), front_end)
+    def for_features(cls, recordings: Sequence[Recording], front_end: FrontEnd) -> "Extractor":
+        """For ready-made features, with the columns that most of these recordings have."""
         tables = [
             (one.source.shape[-1], one.columns) for one in recordings if isinstance(one.source, np.ndarray)
         ]
@@ -90,15 +79,18 @@ class Extractor:
                 analysis = self.analyse(content)
                 return Utterance(recording, content, analysis.frames, analysis)
             if self.columns and recording.columns and self.columns != recording.columns:
-                if odd := set(self.columns) ^ set(recording.columns):
-                    raise HPSOError(f"The columns {sorted(odd)} are not in both tables. Use the same names.")
+                if odd := set(self.columns) - set(recording.columns):
+                    raise HPSOError(
+                        f"It lacks the feature columns {some_of(sorted(odd))}. Use the same names."
+                    )
                 content = content[:, [recording.columns.index(name) for name in self.columns]]
             frames = frame_array(content, self.n_features)
             if np.abs(frames).max() > 1e15:
                 raise HPSOError("Its features pass ±1e15. Rescale them.")
             return Utterance(replace(recording, source=frames, columns=()), frames, frames, None)
         except HPSOError as error:
-            raise type(error)(f"{recording.name}: {error}") from None
+            cause = f" {content.shortfall}" if isinstance(content, Audio) and content.shortfall else ""
+            raise type(error)(f"{recording.name}: {error}{cause}") from None
 
 
 class Utterance(NamedTuple):

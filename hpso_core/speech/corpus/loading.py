@@ -1,6 +1,8 @@
 """The one way from a corpus to frames. It goes on past what cannot be used, and says what that was."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -12,9 +14,11 @@ from hpso_core.mixture.engine import batches, thread_count, thread_map
 from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.progress import Progress
 from hpso_core.speech.audio import Audio
-from hpso_core.speech.corpus import Corpus
-from hpso_core.speech.corpus.extractor import TELEPHONE_RATE, Extractor, NarrowBandError, Utterance
+from hpso_core.speech.corpus.band import Band
+from hpso_core.speech.corpus.collection import Corpus
+from hpso_core.speech.corpus.extractor import Extractor, NarrowBandError, Utterance
 from hpso_core.speech.corpus.recording import Recording, content_hash
+from hpso_core.speech.corpus.report import Report
 from hpso_core.speech.settings import FrontEnd
 
 
@@ -63,108 +67,183 @@ class FeatureLoader:
     def __init__(
         self, parts: Sequence[Part], features: Extractor | FrontEnd, jobs: int | None = None
     ) -> None:
-        self.parts, self._jobs, self._chooses_band = (
-            parts,
-            jobs or thread_count(),
-            isinstance(features, FrontEnd),
-        )
+        self.parts, self._jobs = parts, jobs or thread_count()
         self._recordings = [recording for part in parts for recording in part.corpus]
-        self.extractor = (
-            Extractor.for_recordings(self._recordings, features)
-            if isinstance(features, FrontEnd)
-            else features
-        )
-        self.skipped: dict[str, str] = {}  # why each recording or speaker was left out, by name
-        self._front_end = features if isinstance(features, FrontEnd) else features.front_end
+        self._barred: dict[Recording, HPSOError] = {}  # what an earlier look at the corpus ruled out
+        self._band: Band | None = None  # where there is sound, and its band is ours to choose
+        if isinstance(features, Extractor):
+            self.extractor = features
+            return
+        rates = zip(self._recordings, self._map(_rate_of, self._recordings), strict=True)
+        if sound := {recording: rate for recording, rate in rates if rate}:
+            self._band = Band(sound, features)
+            self.extractor = self._band.widest(self._barred)
+        else:
+            self.extractor = Extractor.for_features(self._recordings, features)
 
     def load(self) -> Iterator[Progress]:
-        """Fill in the parts, yielding every few recordings."""
-        try:
-            yield from self._load_parts()
-        except NarrowBandError:  # somebody has only telephone speech, though the files claim a higher rate
-            self.extractor, self._chooses_band = Extractor.at(TELEPHONE_RATE, self._front_end), False
-            yield from self._load_parts()
+        """Fill in the parts, yielding every few recordings. What it finds may make it start again."""
+        while True:
+            self._skipped = {name: why for part in self.parts for name, why in part.corpus.skipped}
+            self._notes, done = [note for part in self.parts for note in part.corpus.notes], 0
+            try:
+                for part in self.parts:
+                    for count in self._load_part(part):
+                        yield Progress("Reading", done := done + count, len(self._recordings))
+                if not (self._bar_shared_audio() or self._bar_needless_low_rates()):
+                    return
+            except NarrowBandError:
+                assert self._band
+                self._band.telephone = True
+            if self._band:
+                self.extractor = self._band.widest(self._barred)
 
-    def _load_parts(self) -> Iterator[Progress]:
-        self.skipped, done = {}, 0
-        for part in self.parts:
-            part.speakers, part.speech = {}, {}
-            for count in self._load_part(part):
-                yield Progress("Reading", done := done + count, len(self._recordings))
+    def report(self) -> Report:
+        """Of a finished `load`."""
+        used, extractor = self._used(), self.extractor
+        speakers = len({recording.speaker for recording in used})
+        seconds = sum(speech.seconds for part in self.parts for speech in part.speech.values())
+        notes = self._notes + (self._band.notes(used, extractor.rate or 0) if self._band else [])
+        return Report(
+            speakers, len(used), seconds, extractor.rate, extractor.columns, self._skipped, sorted(set(notes))
+        )
+
+    def _used(self) -> list[Recording]:
+        return [one for part in self.parts for speech in part.speech.values() for one in speech.recordings]
 
     def _load_part(self, part: Part) -> Iterator[int]:
         """Yields how many more recordings have been read."""
+        part.speakers, part.speech = {}, {}
         trained = {
-            digest: recording.name
+            key: recording.name
             for speech in (part.tests.speech.values() if part.tests else ())
             for digest, recording in zip(speech.hashes, speech.recordings, strict=True)
+            for key in filter(None, (digest, recording.microphone_twin))
         }
         for speakers in batches(list(part.corpus.by_speaker().items()), 2 * self._jobs):
             outcomes: dict[Recording, _Usable | HPSOError] = {}
             for recordings in batches([one for _, own in speakers for one in own], 16 * self._jobs):
-                outcomes.update(
-                    zip(recordings, self._map(partial(self._read, part, trained), recordings), strict=True)
-                )
+                read = self._map(partial(self._read, part, trained), recordings)
+                outcomes.update(zip(recordings, read, strict=True))
                 yield len(recordings)
             usable = [(name, self._usable(own, outcomes)) for name, own in speakers]
-            for (name, own), combined in zip(
-                usable, self._map(partial(self._combine, part), usable), strict=True
-            ):
+            made = self._map(partial(self._combine, part), usable)
+            for (name, own), combined in zip(usable, made, strict=True):
                 if isinstance(combined, HPSOError):
                     self._skip(name, f"{name}: {combined}")
                 else:
                     part.speakers[name], part.speech[name] = combined, _speech(own)
 
     def _read(self, part: Part, trained: Mapping[str, str], recording: Recording) -> _Usable | HPSOError:
+        if recording in self._barred:
+            return self._barred[recording]
+        if self._band and isinstance(recording.source, np.ndarray):
+            return HPSOError(f"{recording.name}: These are features, but the rest is sound. Use one kind.")
         try:
-            if self._chooses_band and self.extractor.rate and isinstance(recording.source, np.ndarray):
-                raise HPSOError(f"{recording.name}: These are features, but the rest is sound. Use one kind.")
             utterance = self.extractor.extract(recording)
-            if (digest := content_hash(content := utterance.content)) in trained:
-                raise HPSOError(
-                    f"{recording.name}: The same as the training recording {trained[digest]}. "
-                    "Testing on it would fake a good result, so it is left out."
-                )
         except HPSOError as error:
             return type(error)(str(error))  # without the traceback, which holds the sound
-        seconds = (
-            content.seconds if isinstance(content, Audio) else len(content) * self._front_end.hop_ms / 1000
-        )
-        return _Usable(utterance.recording, digest, seconds, part.keep(utterance))
+        digest = content_hash(content := utterance.content)
+        if twin := trained.get(digest) or trained.get(recording.microphone_twin or ""):
+            return HPSOError(
+                f"{recording.name}: The same as the training recording {twin}. "
+                "Testing on it would fake a good result, so it is left out."
+            )
+        if not isinstance(content, Audio):
+            seconds = len(content) * self.extractor.front_end.hop_ms / 1000
+            return _Usable(utterance.recording, digest, seconds, part.keep(utterance))
+        if content.shortfall:
+            self._notes.append(f"{recording.name}: {content.shortfall}")
+        return _Usable(recording, digest, content.seconds, part.keep(utterance))
 
     def _usable(
         self, recordings: list[Recording], outcomes: Mapping[Recording, _Usable | HPSOError]
     ) -> list[_Usable]:
-        usable, errors = [], []
+        """One speaker's recordings that can be used. Identical ones count once."""
+        usable, first_with, narrow = [], dict[str, Recording](), False
         for recording in recordings:
             if isinstance(outcome := outcomes[recording], HPSOError):
-                errors.append(outcome)
+                narrow |= isinstance(outcome, NarrowBandError)
                 self._skip(recording.name, str(outcome))
-            else:
+                continue
+            first = first_with.setdefault(outcome.hash, recording)
+            if first is recording or _is_one_frame(recording):
                 usable.append(outcome)
-        if self._chooses_band and not usable and any(isinstance(error, NarrowBandError) for error in errors):
+            else:
+                self._skip(recording.name, f"{recording.name}: The same as {first.name}, so it counts once.")
+        if narrow and not usable and self._band and not self._band.telephone:
             raise NarrowBandError
         return usable
 
     def _combine(self, part: Part, speaker: tuple[str, list[_Usable]]) -> Any:
         name, usable = speaker
+        if part.tests and name not in part.tests.speakers:
+            return HPSOError("This speaker has no training speech, and so is not tested.")
+        if not usable:
+            return HPSOError(
+                f"No {'test' if part.tests else 'training'} recording is usable, so they are left out."
+            )
         try:
-            if part.tests and name not in part.tests.speakers:
-                raise HPSOError("This speaker has no training speech, and so is not tested.")
-            if not usable:
-                raise HPSOError(
-                    f"No {'test' if part.tests else 'training'} recording is usable, so they are left out."
-                )
             return part.combine([each.kept for each in usable], _speech(usable), self.extractor)
         except HPSOError as error:
             return error
 
+    def _bar_shared_audio(self) -> bool:
+        """Audio under two speakers is wrong for one of them. Both lose it, unless it is all they have."""
+        before = len(self._barred)
+        for part in self.parts:
+            shared = _shared_between_speakers(part.speech)
+            counts = Counter(speaker for speaker, _ in shared)
+            for one in part.corpus:
+                if not (other := shared.get((one.speaker, one.name))):
+                    continue
+                fault = f"{one.name}: The same as {other.name}, which is filed under {other.speaker}."
+                if counts[one.speaker] < len(part.speech[one.speaker].recordings):
+                    self._barred[one] = HPSOError(f"{fault} It is left out: keep it under one speaker.")
+                else:
+                    self._notes.append(f"{fault} {one.speaker} has nothing else, so they may be one person.")
+        return len(self._barred) > before
+
+    def _bar_needless_low_rates(self) -> bool:
+        low = self._band.needless(self._used(), self.extractor.rate or 0) if self._band else []
+        fresh = [one for one in low if one not in self._barred]
+        for one in fresh:
+            reason = self._skipped.get(one.name) or f"{one.name}: {self._skipped[one.speaker]}"
+            self._barred[one] = HPSOError(reason)
+        return bool(fresh)
+
     def _skip(self, name: str, reason: str) -> None:
-        self.skipped[name if name not in self.skipped else f"{name} ({len(self.skipped) + 1})"] = reason
+        self._skipped[name if name not in self._skipped else f"{name} ({len(self._skipped) + 1})"] = reason
 
     def _map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
         with limit_threads(self._jobs):
             return thread_map(function, items)
+
+
+def _shared_between_speakers(speech: Mapping[str, Speech]) -> dict[tuple[str, str], Recording]:
+    """By speaker and name, each recording that another speaker has too, with the other's copy."""
+    owners = defaultdict(list)
+    for own in speech.values():
+        for digest, recording in zip(own.hashes, own.recordings, strict=True):
+            if not _is_one_frame(recording):
+                owners[digest].append(recording)
+    return {
+        (one.speaker, one.name): copies[1] if one is copies[0] else copies[0]
+        for copies in owners.values()
+        for one in copies
+        if len(copies) > 1
+    }
+
+
+def _rate_of(recording: Recording) -> int | None:
+    with suppress(HPSOError):  # reading it will name the fault
+        return recording.rate()
+    return None
+
+
+def _is_one_frame(recording: Recording) -> bool:
+    """Single rows of a table may be equal by chance."""
+    return isinstance(recording.source, np.ndarray) and len(recording.source) == 1
 
 
 def _speech(usable: list[_Usable]) -> Speech:

@@ -1,24 +1,30 @@
 """The many ways in which a user may name some recordings."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hpso_core.errors import HPSOError
 from hpso_core.files import user_path
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus.folders import is_zip, list_audio
+from hpso_core.speech.corpus.kaldi import kaldi_folders, kaldi_recordings
 from hpso_core.speech.corpus.manifest import table_recordings
 from hpso_core.speech.corpus.recording import Recording
+from hpso_core.speech.corpus.tables import TABLE_SUFFIXES
 
 
-def find_recordings(sources: Any, label: str = "recording") -> list[Recording]:
+def find_recordings(
+    sources: Any, label: str = "recording", features: Sequence[str] | None = None
+) -> list[Recording]:
     """One or many of: path, folder, zip, bytes, `Audio`, (signal, rate), features, `Recording`, `Corpus`.
 
-    A path may also be a CSV manifest or feature table. The order is kept. A source that is missing or bad
+    A path may also be a manifest or a feature table, whose columns `features` are used if those are given.
+    The order is kept. A source that is missing or bad
     still has an entry, which fails when it is loaded. Sources without a name are numbered after `label`.
     """
     found: list[Recording] = []
@@ -32,7 +38,7 @@ def find_recordings(sources: Any, label: str = "recording") -> list[Recording]:
         else:
             name = os.fspath(source) if isinstance(source, str | os.PathLike) else f"{label} {len(found) + 1}"
             try:
-                found.extend(_recordings(source, name))
+                found.extend(_recordings(source, name, features))
             except HPSOError as error:
                 found.append(Recording(name, error))
 
@@ -72,19 +78,23 @@ def _is_collection(source: Any) -> bool:
     )
 
 
-def _recordings(source: Any, name: str) -> list[Recording]:
+def _recordings(source: Any, name: str, features: Sequence[str] | None) -> list[Recording]:
     if isinstance(source, str | os.PathLike):
         if not name:
             raise HPSOError("A file name is empty. Name a file or a folder.")
         source = user_path(name).absolute()
     elif isinstance(source, bytearray | memoryview):
         source = bytes(source)
+    elif isinstance(source, pd.DataFrame) and not all(isinstance(each, int) for each in source.columns):
+        return table_recordings(source, name, features, labelled=False)[0]
     elif not isinstance(source, bytes):
         return [Recording(name, _in_memory(source, name))]
-    if isinstance(source, Path) and source.suffix.lower() == ".csv":
-        return table_recordings(source, name)
+    if isinstance(source, Path) and source.suffix.lower() in TABLE_SUFFIXES:
+        return table_recordings(source, name, features, labelled=False)[0]
+    if isinstance(source, Path) and (folders := kaldi_folders(source)):
+        return [each for split, folder in folders.items() for each in kaldi_recordings(folder, split)]
     if is_zip(source) or (isinstance(source, Path) and os.path.isdir(source)):  # noqa: PTH112 - never raises
-        return [Recording(str(Path(name, *parts)), file) for parts, file in list_audio(source, name)]
+        return [Recording(str(Path(name, *parts)), file) for parts, file in list_audio(source, name).audio]
     return [Recording(name, source)]
 
 

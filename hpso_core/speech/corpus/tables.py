@@ -1,8 +1,9 @@
-"""CSV as spreadsheets save it: the one reader, and the one writer."""
+"""Tables as spreadsheets save them, in CSV or .xlsx: the one reader, and the one writer."""
 
 import csv
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,9 +14,11 @@ import numpy as np
 import pandas as pd
 
 from hpso_core.errors import HPSOError
+from hpso_core.speech.corpus.folders import ZIP_ERRORS, is_workbook
 from hpso_core.speech.decoding import opened_file
 
 MAX_TABLE_BYTES = 500 * 10**6
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
 SAMPLE_ROWS = 200  # the separator and the header are found from this many rows
 FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
@@ -102,19 +105,21 @@ class Table:
 
 
 def read_table(source: str | Path | bytes, name: str, headings: frozenset[str] = frozenset()) -> Table:
-    """Read UTF-8 text split by commas, semicolons or tabs, passing over titles and empty rows.
+    """Read .xlsx, or UTF-8 text split by commas, semicolons or tabs, passing over titles and empty rows.
 
-    The header is the first row with one of `headings`. Without any, it is the row above the numbers.
+    The header is the first row with one of `headings`. Failing that, it is the row above the numbers.
     """
     with opened_file(source, name, MAX_TABLE_BYTES) as file:
         content = file.read()
+    if is_workbook(content):
+        content = _sheet_as_text(content, name, headings)
     try:
         # In a tie the comma loses, because it may be a decimal mark.
         separator = max("\t;,", key=lambda each: _agreement(content, each, headings))
         top = list(islice(_rows(content, separator), SAMPLE_ROWS))
         if not top:
             raise HPSOError(f"{name} has no rows. Save it from the spreadsheet as CSV UTF-8.")
-        header_line, header = _named_header(top, headings, name) if headings else _header_above_numbers(top)
+        header_line, header = _named_header(top, headings) or _header_above_numbers(top)
         rows = _rows(content, separator, strict=True)  # or a stray quotation mark swallows the rest
         lines, blocks = [], []
         # NumPy's strings take a quarter of the room of Python's, so rows move there a block at a time.
@@ -138,6 +143,30 @@ def read_table(source: str | Path | bytes, name: str, headings: frozenset[str] =
     return Table(
         name, dict(zip(_distinct(header, name), np.concatenate(blocks).T, strict=True)), lines, separator
     )
+
+
+def _sheet_as_text(workbook: bytes, name: str, headings: frozenset[str]) -> bytes:
+    """The one sheet that holds the table, split by tabs."""
+    try:
+        if (
+            sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(workbook)).infolist())
+            > MAX_TABLE_BYTES
+        ):
+            raise ValueError(f"it unpacks to over {MAX_TABLE_BYTES // 10**6} MB")
+        sheets = pd.read_excel(io.BytesIO(workbook), None, header=None, dtype=object, na_filter=False)
+    except (*ZIP_ERRORS, ValueError, SyntaxError) as error:  # SyntaxError is the XML parser's
+        raise HPSOError(f"{name} cannot be read as a workbook ({error}). Save it as CSV UTF-8.") from error
+    texts = {
+        title: cells.to_csv(sep="\t", header=False, index=False).encode()
+        for title, cells in sheets.items()
+        if cells.size
+    }
+    titles = [title for title, text in texts.items() if _agreement(text, "\t", headings)[0]] or list(texts)
+    if len(titles) > 1:
+        raise HPSOError(
+            f"{name} has tables on the sheets {', '.join(titles)}. Keep all the rows on one sheet."
+        )
+    return texts[titles[0]] if titles else b""
 
 
 def read_points(source: str | Path | bytes, name: str | None = None) -> pd.DataFrame:
@@ -220,14 +249,10 @@ def _agreement(content: bytes, separator: str, headings: frozenset[str]) -> tupl
 
 
 def _named_header(
-    rows: list[tuple[int, list[str]]], headings: frozenset[str], name: str
-) -> tuple[int, list[str]]:
-    for line, row in rows:
-        if sum(map(bool, row)) > 1 and any(heading(cell) in headings for cell in row):
-            return line, row
-    raise HPSOError(
-        f"{name} has no speaker column. Start the table with a header such as file,speaker or speaker,c1,c2."
-    )
+    rows: list[tuple[int, list[str]]], headings: frozenset[str]
+) -> tuple[int, list[str]] | None:
+    named = (each for each in rows if sum(map(bool, each[1])) > 1 and headings & set(map(heading, each[1])))
+    return next(named, None)
 
 
 def _header_above_numbers(rows: list[tuple[int, list[str]]]) -> tuple[int, list[str]]:

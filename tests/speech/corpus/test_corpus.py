@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hpso_core import HPSOError
-from hpso_core.speech.corpus import Corpus, load_corpus, shared_recordings
+from hpso_core.speech.corpus import load_corpus, shared_recordings
+from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.recording import Recording
 from hpso_core.speech.decoding import read_audio
 from tests.sounds import encode, hum, write_files

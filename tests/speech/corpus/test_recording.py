@@ -7,7 +7,7 @@ import pytest
 
 from hpso_core import HPSOError
 from hpso_core.speech.audio import Audio
-from hpso_core.speech.corpus import Corpus
+from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.recording import Recording, content_hash
 from hpso_core.speech.corpus.sources import find_recordings
 from tests.sounds import encode, hum, write_files, zip_bytes
@@ -57,7 +57,7 @@ def test_any_iterable_will_do():
     [
         ("gone.wav", "gone.wav: No such file"),
         ("gone.zip", "gone.zip: This zip is missing"),
-        ("f/a.txt", "a.txt: Not audio"),
+        ("f/a.txt", "a.txt has a header but no rows"),
         ("", "name is empty"),
         (None, "recording 2: This NoneType is not a recording"),
         (X, r"recording 2: .*\(signal, rate\)"),
