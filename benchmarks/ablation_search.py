@@ -16,9 +16,10 @@ from tqdm import tqdm
 
 from hpso_core import fit
 from hpso_core.experiments.statistics import paired_test
+from hpso_core.speakers.enrolment import for_enrolment
 from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
-from hpso_core.speech.corpus.extractor import Extractor
+from hpso_core.speech.corpus.loading import FeatureLoader
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import PAPER_PASSES, HPSOPlusSettings
 
@@ -28,6 +29,7 @@ METHODS: dict[str, dict[str, Any]] = {
     "converged em": {"method": "em", "tol": 1e-6, "max_iter": PAPER_PASSES},
     "em": {"method": "em"},
     "hpso": {"method": "hpso"},
+    "plain restarts": {"method": "restarts", "momentum": False, "racing": False},
     "restarts": {"method": "restarts"},
     **{f"hpso+ {n}": {"method": "hpso+", "max_passes": n} for n in sorted([*BUDGETS, PAPER_PASSES // 3])},
 }
@@ -40,10 +42,15 @@ ABLATIONS = {
 
 
 def measure(train: Corpus, test: Corpus, n_components: int, speakers: int | None, seeds: int) -> pd.DataFrame:
-    extractor, rows = Extractor.for_recordings([*train, *test], FrontEnd()), []
+    extractor, rows = (
+        FeatureLoader([for_enrolment(half, False) for half in (train, test)], FrontEnd()).extractor,
+        [],
+    )
     halves = train.by_speaker(), test.by_speaker()
     for speaker in tqdm(sorted(halves[0].keys() & halves[1].keys())[:speakers], disable=None):
-        X, held_out = (np.vstack([extractor.frames(each) for each in half[speaker]]) for half in halves)
+        X, held_out = (
+            np.vstack([extractor.extract(each).frames for each in half[speaker]]) for half in halves
+        )
         for seed in range(seeds):
             for name, options in (METHODS | ABLATIONS).items():
                 run = fit(X, n_components, seed=seed, **options)

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -26,7 +27,13 @@ from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.recording import Recording
 
 Row = tuple[str, float, float, str]  # what was measured, its value, its limit and their unit
+NOISE = np.random.default_rng(0)
 HOURS, FEW_SPEAKERS, MANY_SPEAKERS = 10, 4, 500
+
+
+def retake(sound: Audio) -> Audio:
+    """With a little fresh noise, since identical recordings would count once."""
+    return Audio(sound.signal + 1e-4 * NOISE.standard_normal(len(sound.signal), np.float32), sound.rate)
 
 
 def table(corpus: str) -> Iterator[Row]:
@@ -39,17 +46,12 @@ def table(corpus: str) -> Iterator[Row]:
 
 def growth(corpus: str) -> Iterator[Row]:
     halves = [half.by_speaker() for half in load_corpus(corpus).split()]
-    names, rng = sorted(halves[0].keys() & halves[1].keys())[:FEW_SPEAKERS], np.random.default_rng(0)
-
-    def retake(recording: Recording) -> bytes:
-        """A file with a little fresh noise, so that no fit can stand in for another."""
-        sound = recording.load()
-        return Audio(sound.signal + rng.normal(0, 1e-4, len(sound.signal)), sound.rate).wav_bytes()
+    names = sorted(halves[0].keys() & halves[1].keys())[:FEW_SPEAKERS]
 
     def seconds(longer: int, more: int) -> float:
         corpora = [
             {
-                f"{name} {copy}": list(map(retake, half[name] * longer))
+                f"{name} {copy}": [retake(each.load()).wav_bytes() for each in half[name] * longer]
                 for name in names
                 for copy in range(more)
             }
@@ -64,8 +66,8 @@ def growth(corpus: str) -> Iterator[Row]:
     yield "Ten times the speakers", seconds(1, 10) / once, 12, "times"
 
 
-def _enrol(speakers: dict[str, list[Recording]]) -> None:
-    SpeakerID().enrol(speakers)
+def _enrol(folder: str) -> None:
+    SpeakerID().enrol(folder)
 
 
 def memory(corpus: str) -> Iterator[Row]:
@@ -78,9 +80,14 @@ def memory(corpus: str) -> Iterator[Row]:
 
     for count in (min(len(voices), 20), MANY_SPEAKERS):
         chosen = enumerate(islice(cycle(voices), count))
-        speakers = {str(index): lasting(voice, HOURS * 3600 / count) for index, voice in chosen}
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            started, job, peak = time.perf_counter(), pool.submit(_enrol, speakers), 0
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            for speaker, voice in chosen:
+                Path(folder, str(speaker)).mkdir()
+                for take, recording in enumerate(lasting(voice, HOURS * 3600 / count)):
+                    Path(folder, str(speaker), f"{take}.wav").write_bytes(
+                        retake(recording.load()).wav_bytes()
+                    )
+            started, job, peak = time.perf_counter(), pool.submit(_enrol, folder), 0
             children = psutil.Process().children()
             while not job.done():
                 peak = max(peak, *(child.memory_info().rss for child in children))

@@ -18,6 +18,7 @@ import numpy as np
 import psutil
 from sklearn.mixture import GaussianMixture
 
+from benchmarks.scale import retake
 from benchmarks.sizes import megabytes, peer_seconds, seconds
 from hpso_core import SpeakerID, extract_features
 from hpso_core.speech.audio import Audio
@@ -42,7 +43,7 @@ def peer_features(audio: Audio) -> np.ndarray:
 
 def in_python(voices: list[list[Audio]], clips: list[Audio], count: int) -> None:
     """The corpus's speakers are repeated to make up `count`."""
-    speakers = {str(index): own for index, own in enumerate(islice(cycle(voices), count))}
+    speakers = {str(index): [*map(retake, own)] for index, own in enumerate(islice(cycle(voices), count))}
     models = []
 
     def peer_enrol() -> None:

@@ -40,3 +40,9 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+@pytest.mark.parametrize("line", (ROOT / "tests/released_imports.txt").read_text("utf-8").splitlines())
+def test_what_a_released_manual_imported_still_has_its_home(line):
+    _, module, _, names = line.split(" ", 3)
+    assert all(hasattr(import_module(module), name) for name in names.split(", "))

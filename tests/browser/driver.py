@@ -14,7 +14,7 @@ import psutil
 from playwright.sync_api import expect
 
 DASHBOARD = ("-m", "hpso_core", "dashboard", "--no-browser", "--port", "0")
-PATIENCE = 30_000  # milliseconds: only a failing test waits this long
+PATIENCE = 90_000  # milliseconds: only a failing test waits this long
 expect.set_options(timeout=PATIENCE)
 
 

@@ -32,6 +32,15 @@ def test_the_pages_claims_follow_from_the_tests():
     large = ["an4", "librispeech"]
     assert verdicts("hpso", "em", "train_likelihood", large) == {"better"}
     assert verdicts("hpso", "restarts", "train_likelihood", large) == {"worse"}
+    assert verdicts("hpso", "plain-restarts", "train_likelihood", large) == {"worse"}
+    gaps = recorded("an4").tests.query("method == 'hpso' and measure == 'train_likelihood'")
+    gaps = gaps.set_index(["rival", "components"]).difference
+    assert (gaps["restarts"].mean().round(2), gaps["plain-restarts", 16].round(3)) == (-0.04, -0.014)
+    used = recorded("an4").about["method_settings"]
+    assert [
+        used[name][switch] for name in ("restarts", "plain-restarts") for switch in ("momentum", "racing")
+    ] == [True, True, False, False]
+    assert {used[name]["max_passes"] for name in ("restarts", "plain-restarts", "hpso+")} == {1810}
     assert verdicts("hpso+", "hpso", "train_likelihood", large) == {"better"}
     assert verdicts("hpso", "em", "error") == {"within the noise"}
     assert "better" not in verdicts("hpso+", "em", "error") | verdicts("restarts", "em", "error")

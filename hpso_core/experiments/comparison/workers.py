@@ -22,6 +22,9 @@ FEW_THREADS = 4  # more would queue for the interpreter
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
 
+# joblib replaces a worker whose memory has grown, as a committee's does. No task is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
+
 Tasks = Mapping[str, Callable[[], Any]]
 Finished = Generator[tuple[str, Any], None, None]
 

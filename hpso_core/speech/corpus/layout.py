@@ -52,7 +52,8 @@ def check_spellings(speakers: Iterable[str], where: Callable[[str], str]) -> Non
     first: dict[str, str] = {}
     for given in dict.fromkeys(speakers):
         name = speaker_name(given)
-        earlier = first.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(". "), name)
+        visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", name)))
+        earlier = first.setdefault(visible.casefold().strip(". "), name)
         if earlier != name:
             raise HPSOError(
                 f"{where(given)}: The speaker {name!r} looks like {earlier!r}. "

@@ -55,6 +55,7 @@ def test_a_feature_table_without_recordings_is_never_split_by_frame(tmp_path):
         ("file,speaker\n1.wav,a\n1.wav,b\n", "both a and b"),
         ("file,speaker,Speaker\n1.wav,a,b\n", "speaker and Speaker"),
         ("file,speaker,start,end\n1.wav,a,2,2\n", "line 2: It must start at 0 or later, and end after"),
+        ("speaker,c1\nab,1\na\u200bb,2\n", "line 3: The speaker .* looks like 'ab'"),
         ("speaker,c1\na,1\na,NaN\n", "line 3: c1 is 'NaN'"),
         ("speaker,c1,pitch\na,1,12 Hz\na,2,13 Hz\n", "line 2: pitch is '12 Hz'"),
     ],
