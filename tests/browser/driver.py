@@ -14,6 +14,13 @@ import psutil
 from playwright.sync_api import expect
 
 DASHBOARD = ("-m", "hpso_core", "dashboard", "--no-browser", "--port", "0")
+# A script that takes a folder of notebooks, and the seconds for which a kernel may lack a browser.
+SERVE = """
+import pathlib, sys
+from hpso_core.apps import server
+server.ORPHAN_SECONDS = int(sys.argv[2])
+server.serve(pathlib.Path(sys.argv[1]), port=0, browser=False)
+"""
 PATIENCE = 90_000  # milliseconds: only a failing test waits this long
 expect.set_options(timeout=PATIENCE)
 

@@ -28,7 +28,8 @@ def test_lab_opens_a_copy_in_which_a_dashboard_works(visit, tmp_path):
         # In a workspace of its own, so that restoring the lesson's tab cannot take the focus.
         page.goto(f"{lab.origin}/lab/workspaces/own/tree/dashboards/convergence.ipynb")
         notebook = page.locator(".jp-NotebookPanel:visible", has_text="convergence_page")
-        expect(notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+        # Not the toolbar's indicator: that says idle before there is a kernel to run the cell.
+        expect(page.get_by_text("Python 3 | Idle")).to_be_visible()
         notebook.locator(".cm-content").first.click()
         notebook.locator("[data-command='notebook:run-cell-and-select-next']").click()
         expect(status(page)).to_contain_text("HPSO ends")

@@ -1,15 +1,35 @@
 """Every lesson works as a served page."""
 
 import re
+import shutil
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from hpso_core.apps.home import entries
 from hpso_core.files import shipped
-from tests.browser.driver import settle
+from tests.browser.driver import SERVE, running, settle
 
+SLOW = ("04", "06", "07", "08")
 LESSONS = [entry.name for entry in entries(shipped("notebooks")) if entry.name[0].isdigit()]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """The `SLOW` lessons keep their text here, but only their opening code. tests/notebooks runs it all."""
+    folder = shutil.copytree(shipped("notebooks"), tmp_path_factory.mktemp("served") / "notebooks")
+    for path in (path for number in SLOW for path in folder.glob(f"lessons/{number}-*")):
+        lesson = nbformat.read(path, 4)
+        first = next(
+            n for n, cell in enumerate(lesson.cells) if cell.cell_type == "code" and "live(" in cell.source
+        )
+        lesson.cells[first + 1 :] = [
+            cell for cell in lesson.cells[first + 1 :] if cell.cell_type == "markdown"
+        ]
+        nbformat.write(lesson, path)
+    with running("-c", SERVE, str(folder), "3600") as started:
+        yield started
 
 
 def move_first_control(figure):

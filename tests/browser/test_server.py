@@ -14,7 +14,17 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.driver import control, download, picture, press, running, set_control, settle, status
+from tests.browser.driver import (
+    SERVE,
+    control,
+    download,
+    picture,
+    press,
+    running,
+    set_control,
+    settle,
+    status,
+)
 
 LESSON = """
 from hpso_core.apps.controls import slider
@@ -27,12 +37,6 @@ def draw(slope):
     return figure, f"The slope is {slope}."
 
 live(draw, slope=slider("Slope", 1, 0, 5, symbol="c_1"))
-"""
-SERVE = """
-import pathlib, sys
-from hpso_core.apps import server
-server.ORPHAN_SECONDS = int(sys.argv[2])
-server.serve(pathlib.Path(sys.argv[1]), port=0, browser=False)
 """
 
 
