@@ -233,9 +233,9 @@ class SpeakerID:
         """Verification: is each of `files` the claimed `speaker`?
 
         The columns are file, match, threshold, accepted and error. The match is the system's own score,
-        normalised as in `compare`. An adapted system subtracts what an impostor's model might score. The
-        paper's system subtracts the mean score of the other speakers, and accepts a claim just when
-        `identify` would name that speaker.
+        normalised as in `compare`. The committee subtracts what an impostor's model might score. The
+        others subtract the mean score of the other speakers, and accept a claim just when `identify`
+        would name that speaker.
         """
         claimed = self._index(speaker)
         table, found = score_files(self.voices, files, progress)
@@ -273,7 +273,7 @@ class SpeakerID:
         They hold for recordings like the enrolment audio. Another room or microphone raises the rejections.
         """
         table = pd.DataFrame(self.voices.calibration.table, columns=COLUMNS).drop(columns="least_variance")
-        if self.voices.mixtures:  # its claims go by its own scores, which were not cross-validated
+        if not self.voices.calibrates_claims:
             table[["claim_threshold", "true_claims_rejected", "false_claims_accepted"]] = np.nan
         return table.set_index((table.pop("frames") * self.front_end.hop_ms / 1000).rename("seconds"))
 

@@ -96,6 +96,11 @@ class Voices:
         names = [self.names[other] for other in kept]
         return Voices(names, self.extractor, self.committee.keeping(kept), calibration, mixtures)
 
+    @property
+    def calibrates_claims(self) -> bool:
+        """Whether a claim goes by its match. That allows an impostor adapted weights, so ours must be too."""
+        return self.mixtures is None and self.committee.settings.adapt_weights
+
     def evidence(self, clips: Sequence[np.ndarray]) -> np.ndarray:
         """Each speaker's score summed over each clip, shape (C, S). With own mixtures it is equation (3)."""
         if self.mixtures is None:
@@ -123,7 +128,7 @@ class Voices:
         ceiling = np.where(steady, np.minimum(threshold, claim_threshold) - 1, np.inf)
         matches, closest = np.minimum(matches, ceiling[:, None]), scores.argmax(axis=1)
         match = matches[np.arange(len(clips)), closest]
-        if self.mixtures is None:
+        if self.calibrates_claims:
             return ClipScores(
                 scores, matches, np.broadcast_to(claim_threshold[:, None], scores.shape), match, threshold
             )

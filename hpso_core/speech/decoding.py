@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, groupby
+from itertools import groupby
 from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -174,7 +174,20 @@ def _blocks(decoded: Iterable[av.AudioFrame]) -> Iterator[Audio]:
         decoded, lambda frame: (frame.format.name, frame.layout.nb_channels, frame.rate)
     ):
         check_size(0, rate)
-        to_floats = av.AudioResampler("flt", frame_size=BLOCK_VALUES // channels)
-        for frame in chain(frames, [None]):  # None flushes the last block
-            for block in to_floats.resample(frame):
-                yield Audio(to_mono(block.to_ndarray().reshape(-1, channels).T), rate)
+        waiting = av.AudioFifo()
+        for frame in frames:
+            frame.pts = None  # or the queue would refuse a gap
+            waiting.write(frame)
+            if waiting.samples * channels >= BLOCK_VALUES:
+                yield _mono(waiting.read())
+        if waiting.samples:
+            yield _mono(waiting.read())
+
+
+def _mono(block: Any) -> Audio:
+    channels = block.layout.nb_channels
+    # Only rare formats are converted: a resampler takes longer to start than a short file to decode.
+    if channels > 2 or block.format.bits > 32:
+        (block,) = av.AudioResampler("flt").resample(block)
+    samples = block.to_ndarray()
+    return Audio(to_mono(samples if block.format.is_planar else samples.reshape(-1, channels).T), block.rate)

@@ -73,11 +73,14 @@ class UBM:
         sums = np.empty((len(bounds) - 1, self.model.n_components, phi.shape[1]), np.float32)
         for out, (start, stop) in zip(sums, pairwise(bounds), strict=True):
             np.matmul(posteriors[start:stop].T, phi[start:stop], out=out)
-        sums = sums.transpose(1, 0, 2)
-        counts, gaps = sums[..., :1], sums[..., 1:]
-        gaps += counts * (centre - self.model.means[0]).astype(np.float32)[:, None]
-        whitened = gaps * self.whitening if self.whitening.shape[1] == 1 else gaps @ self.whitening
-        return np.concatenate([counts, whitened - counts * self.shifts[:, None]], axis=2)
+        sums, offsets = sums.transpose(1, 0, 2), (centre - self.model.means[0]).astype(np.float32)[:, None]
+        whiten = np.multiply if self.whitening.shape[1] == 1 else np.matmul
+        found = np.empty(sums.shape, np.float32)
+        found[..., 0] = sums[..., 0]
+        whiten(sums[..., 1:], self.whitening, out=found[..., 1:])
+        offsets = whiten(offsets, self.whitening) - self.shifts[:, None]
+        found[..., 1:] += sums[..., :1] * offsets.astype(np.float32)
+        return found
 
     def baum_welch_statistics(self, x: np.ndarray) -> np.ndarray:
         """`statistics` summed over any number of frames, (M, 1 + L): all that is kept of a speaker."""
