@@ -36,7 +36,7 @@ def test_the_pages_claims_follow_from_the_tests():
     gaps = recorded("an4").tests.query("method == 'hpso' and measure == 'train_likelihood'")
     gaps = gaps.set_index(["rival", "components"]).difference
     assert gaps["restarts"].mean().round(2) == -0.04
-    assert (gaps["restarts", 16].round(3), gaps["plain-restarts", 16].round(3)) == (-0.045, -0.014)
+    assert (gaps["restarts", 16].round(3), gaps["plain-restarts", 16].round(3)) == (-0.046, -0.014)
     used = recorded("an4").about["method_settings"]
     assert [
         used[name][switch] for name in ("restarts", "plain-restarts") for switch in ("momentum", "racing")

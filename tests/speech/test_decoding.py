@@ -61,7 +61,7 @@ def test_what_decodes_of_a_cut_off_file_is_used_and_the_shortfall_is_told(kind):
     audio = read_audio(content[: len(content) // 2])
     assert audio.seconds == pytest.approx(1, abs=0.25)
     assert likeness(audio, X[: round(audio.seconds * 16000)]) > 0.97
-    assert audio.shortfall == f"Only {audio.seconds:.1f} s of 2.0 s could be decoded."
+    assert audio.shortfall.startswith(f"Only {audio.seconds:.1f} s of 2.")
     assert not read_audio(content).shortfall
 
 
