@@ -14,7 +14,7 @@ from hpso_core.apps.worker import Worker
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.presets import MOST_ROWS, PRESETS, Preset, preset, sample_rows
 from hpso_core.plots.style import shortened
-from hpso_core.speech.corpus.tables import read_points
+from hpso_core.speech.corpus.tables import TABLE_SUFFIXES, read_points
 
 TABLE, TABLE_COMPONENTS = "table", 4
 LONGEST_LABEL = 28
@@ -36,7 +36,7 @@ class DataChooser(widgets.VBox):
         self._filename, self._loading = "", False
         self._chosen: tuple[Any, Preset] | None = None
         self._upload = Upload(
-            "Upload a CSV table", self._receive, worker.status, accept=".csv,.tsv,.txt", limit_mb=100
+            "Upload a CSV table", self._receive, worker.status, accept=",".join(TABLE_SUFFIXES), limit_mb=100
         )
         super().__init__([self.menu, self._upload])
         self.add_class("hpso-controls")
