@@ -54,7 +54,7 @@ def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, 
             raise HPSOError(f"There is no setting {key!r}. Name the methods in `methods`.")
         for method in [owner] if owner else _owners(name, methods):
             options[method][name] = given[key]
-    leader, *followers = [method for method in BUDGETED if method in options] or [""]
+    leader, followers = _leader_and_followers(methods)
     budget = options[leader].get("max_passes") if leader else None
     if leader == "hpso":
         swarm = HPSOSettings.from_options({k: v for k, v in options["hpso"].items() if k != "method"})
@@ -71,9 +71,15 @@ def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, 
 def uneven(methods: Sequence[str], names: Iterable[str]) -> list[str]:
     """The settings among `names` that give one trainer another start, floor or budget than its rivals."""
     trainers = [method for method in methods if method not in ADAPTED]
-    _, *followers = [method for method in BUDGETED if method in methods] or [""]
+    _, followers = _leader_and_followers(methods)
     one_sided = {f"{method}.{name}" for method in trainers for name in SHARED if len(trainers) > 1}
     return sorted((one_sided | {f"{method}.max_passes" for method in followers}).intersection(names))
+
+
+def _leader_and_followers(methods: Sequence[str]) -> tuple[str, list[str]]:
+    """The method that sets a contest's budget, or "" if none does, and those that must match it."""
+    leader, *followers = [method for method in BUDGETED if method in methods] or [""]
+    return leader, followers
 
 
 def _owners(name: str, methods: Sequence[str]) -> list[str]:
