@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - anyascii
   - anywidget
   - av>=15.1
   - distributed

@@ -1,6 +1,8 @@
 """How quickly each page answers in Chromium: `python -m benchmarks.pages [NAME...]`.
 
-Times are taken inside the browser, from the input event to the change on the page.
+Times are taken inside the browser, from the input event to the change on the page. Each page is opened once the
+spare process is ready. A dashboard is live at its first picture, and a lesson when its first control has been
+moved and has given a new one.
 """
 
 import re
@@ -14,24 +16,42 @@ from playwright.sync_api import sync_playwright
 
 from hpso_core.apps.home import entries
 from hpso_core.files import shipped
-from tests.browser.driver import DASHBOARD, Visitor, chromium, press, running, settle
+from tests.browser.driver import (
+    DASHBOARD,
+    Server,
+    Visitor,
+    chromium,
+    finish_lesson,
+    nudge,
+    press,
+    running,
+    settle,
+)
 
 # Each measure's target, and whether it is a ceiling.
 TARGETS = {
-    "first picture (s)": (4, True),
+    "live (s)": (1.5, True),
     "answer (ms)": (100, True),
-    "new picture (ms)": (None, True),
+    "usual picture (ms)": (100, True),
+    "slowest picture (ms)": (100, True),
     "result (ms)": (None, True),
     "frames a second": (25, False),
     "stop (ms)": (200, True),
 }
-OWN_TARGETS = {("convergence", "result (ms)"): 500}
+LESSON_LIVE = 3  # seconds
 MOVES, PLAY_SECONDS = 3, 2.0
+CONTROLS = ".hpso-control:not(.widget-text, .hpso-tabs, .hpso-unlabelled):visible"
 RECORDER = """
 window.seen = [];
+window.firstFigure = [];
 const note = (kind) => seen.push([kind, performance.now()]);
-for (const kind of ["keydown", "click"]) addEventListener(kind, () => note("input"), true);
-const loaded = ({target}) => target.matches?.(".hpso-canvas img") && note("picture");
+for (const kind of ["keydown", "click", "change"]) addEventListener(kind, ({type, target}) => {
+    if (type !== "change" || target.matches("select")) note("input");
+}, true);
+function loaded({target}) {
+    if (target.matches?.(".hpso-canvas img")) note("picture");
+    if (target === document.querySelector(".hpso-canvas img")) firstFigure.push(performance.now());
+}
 document.addEventListener("load", loaded, true);
 let busy = false;
 new MutationObserver(() => {
@@ -55,21 +75,34 @@ def quiet(page: Any) -> None:
     page.wait_for_timeout(80)
 
 
-def move_sliders(page: Any) -> dict[str, float]:
-    """The median of a few one-step moves, for the slowest of the first three sliders."""
-    found: dict[str, list[float]] = {"answer (ms)": [], "new picture (ms)": [], "result (ms)": []}
-    for handle in page.locator(".noUi-handle:visible").all()[:3]:
-        at_end = float(handle.get_attribute("aria-valuenow")) >= float(handle.get_attribute("aria-valuemax"))
-        keys, moves = ["ArrowRight", "ArrowLeft"], []
-        for move in range(MOVES):
-            handle.press(keys[(move + at_end) % 2])
+def move_controls(page: Any) -> tuple[dict[str, float], list[str]]:
+    """Each control's median over a few small moves: the usual and the slowest. Also those that miss."""
+    medians = {}
+    for number, control in enumerate(page.locator(CONTROLS).all()):
+        moves, name = [], control.locator("label").first.inner_text().strip()
+        for _ in range(MOVES + 1):
+            nudge(control)
             quiet(page)
             after = since_input(page)
             if pictures := after["picture"]:
                 moves.append((min(pictures + after["busy"]), pictures[0], max(pictures + after["idle"])))
-        for times, column in zip(found.values(), zip(*moves, strict=True), strict=False):
-            times.append(statistics.median(column))
-    return {name: max(times) for name, times in found.items() if times}
+        if moves:
+            medians[number, name] = [statistics.median(column) for column in zip(*moves, strict=True)]
+    if not medians:
+        return {}, []
+    answers, pictures, results = zip(*medians.values(), strict=True)
+    found = {"answer (ms)": max(answers), "result (ms)": statistics.median(results)}
+    found |= {"usual picture (ms)": statistics.median(pictures), "slowest picture (ms)": max(pictures)}
+    slow = [f"{name} {times[1]:.0f}" for (_, name), times in medians.items() if times[1] > 100]
+    return found, slow
+
+
+def wait_for_spare(server: Server) -> None:
+    """Until there is one more process than there are pages, and it has nothing left to do."""
+    while not (spare := max(server.kernels(), key=lambda each: each.create_time(), default=None)):
+        time.sleep(0.1)
+    while spare.cpu_percent(0.5) > 5:
+        pass
 
 
 def play_and_stop(page: Any) -> dict[str, float]:
@@ -94,36 +127,46 @@ def play_and_stop(page: Any) -> dict[str, float]:
     return found
 
 
-def measure(visitor: Visitor, name: str) -> dict[str, float]:
+def measure(visitor: Visitor, name: str) -> tuple[dict[str, float], list[str]]:
     visitor.context.add_init_script(RECORDER)
     visitor.open()  # visitors come by way of the home page
-    page = visitor.open(name)
+    wait_for_spare(visitor.server)
+    taken = visitor.server.kernels()
+    page, is_lesson = visitor.open(name), name.startswith("lessons")
+    if is_lesson:
+        nudge(page.locator(CONTROLS).first)
+        page.wait_for_function("firstFigure.length > 1")
+    live = page.evaluate("firstFigure")[is_lesson] / 1000
+    finish_lesson(page)
     quiet(page)
-    first = page.evaluate("seen.find(([kind]) => kind === 'picture')[1]")
-    return {"first picture (s)": first / 1000, **move_sliders(page), **play_and_stop(page)}
+    while visitor.server.kernels() == taken:
+        time.sleep(0.1)
+    wait_for_spare(visitor.server)
+    moves, slow = move_controls(page)
+    return {"live (s)": live, **moves, **play_and_stop(page)}, slow
 
 
 def main(names: list[str]) -> None:
     misses = []
     with running(*DASHBOARD) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium(playwright))
-        print(f"{'':28}", *(f"{name:>18}" for name in TARGETS))
+        print(f"{'':28}", *(f"{name:>20}" for name in TARGETS))
         for entry in entries(shipped("notebooks")):
             if names and entry.name not in names:
                 continue
             with Visitor(browser, server) as visitor:
-                found = measure(visitor, f"{entry.section}/{entry.name}")
+                found, slow = measure(visitor, f"{entry.section}/{entry.name}")
             cells = (
-                f"{found[name]:18.{int(found[name] < 50)}f}" if name in found else f"{'-':>18}"
+                f"{found[name]:20.{int(found[name] < 50)}f}" if name in found else f"{'-':>20}"
                 for name in TARGETS
             )
-            print(f"{entry.name:28}", *cells, flush=True)
+            print(f"{entry.name:28}", *cells, f"  Over 100 ms: {', '.join(slow)}" * bool(slow), flush=True)
             for name, value in found.items():
                 target, ceiling = TARGETS[name]
-                target = OWN_TARGETS.get((entry.name, name), target)
+                target = LESSON_LIVE if (entry.section, name) == ("lessons", "live (s)") else target
                 if target and (value > target) == ceiling:
                     misses.append(f"{entry.name}: {name}")
-            while server.kernels():  # so that its exit does not slow the next page
+            while len(server.kernels()) > 1:  # so that its exit does not slow the next page
                 time.sleep(0.05)
     print(f"Short of target: {'; '.join(misses)}" if misses else "All targets met.")
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from hpso_core import SpeakerID
-from hpso_core.apps.studio import FIRST_VOICES
-from hpso_core.apps.studio.roster import bundled_voice
+from hpso_core.apps.studio.roster import FIRST_VOICES, bundled_voice
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus import load_corpus
 

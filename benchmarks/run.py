@@ -18,7 +18,13 @@ if __name__ == "__main__":
         for name, value in os.environ.items()
         if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
-    for name, arguments in {"sizes": [], "speakers": corpus, "scale": corpus, "pages": []}.items():
+    for name, arguments in {
+        "sizes": [],
+        "speakers": corpus,
+        "scale": corpus,
+        "pages": [],
+        "classroom": [],
+    }.items():
         print(f"\n== {name} ==", flush=True)
         subprocess.run(
             [sys.executable, "-m", f"benchmarks.{name}", *arguments], cwd=ROOT, env=variables, check=True

@@ -76,3 +76,8 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
 def user_path(path: str | os.PathLike[str]) -> Path:
     """A path as a user types it, in which ~ is their home folder."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib's fails on a name such as "~draft"
+
+
+def looked_in(path: str | os.PathLike[str]) -> str:
+    """Words that name the folder in which a relative path was sought. In a notebook, it often surprises."""
+    return "" if user_path(path).is_absolute() else f" in {Path.cwd()}"

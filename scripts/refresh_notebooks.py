@@ -1,11 +1,12 @@
 """Run the notebooks and save their outputs: `python -m scripts.refresh_notebooks [NAME...]`.
 
 A NAME is the start of a file's name, such as 02. Each widget is saved as its picture, so a notebook reads
-well without running. Widget state, sound and times are left out. Dashboards are saved without outputs.
+well without running. Widget state, sound and times are left out.
 """
 
 import io
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -18,24 +19,26 @@ from nbformat import NotebookNode
 from PIL import Image
 
 from hpso_core.apps.server import use_own_jupyter_files
+from hpso_core.apps.server.lab import WIDGET
 from hpso_core.files import atomic_write, shipped
 
-WIDGET = "application/vnd.jupyter.widget-view+json"
 KEPT = ("image/png", "text/html", "text/markdown", "text/plain")
 
 
 def notebook_paths() -> list[Path]:
-    """The notebooks that are saved with their outputs."""
-    found = shipped("notebooks").rglob("*.ipynb")
-    return sorted(path for path in found if path.parent.name not in ("dashboards", ".ipynb_checkpoints"))
+    return sorted(shipped("notebooks").glob("[!.]*/*.ipynb"))
 
 
 def execute(notebook: NotebookNode) -> None:
-    """Run every cell in a new kernel, in an empty folder."""
+    """Run every cell in a new kernel, in an empty folder beside copies of the other notebooks."""
     use_own_jupyter_files()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as parent:
+        shutil.copytree(shipped("notebooks"), parent, dirs_exist_ok=True)
+        (folder := Path(parent, "empty")).mkdir()
         options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
-        NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}}, **options).execute()
+        NotebookClient(
+            notebook, timeout=120, resources={"metadata": {"path": str(folder)}}, **options
+        ).execute()
 
 
 def _smaller(png: str) -> str:

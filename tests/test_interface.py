@@ -26,6 +26,7 @@ from hpso_core import (
 )
 from hpso_core.apps import Player
 from hpso_core.errors import HPSOError
+from hpso_core.speech.decoding import read_audio
 from hpso_core.training.settings import METHODS
 from tests import reference
 from tests.corpora import feature_corpus
@@ -135,3 +136,12 @@ def test_one_recording_is_given_in_any_form(tmp_path):
         assert Player(form).wav == sound.wav_bytes()
     with pytest.raises(HPSOError, match="the sound of one recording"):
         system.evidence([sound, sound])
+
+
+@pytest.mark.parametrize(
+    "read", [hpso_core.load_corpus, hpso_core.SpeakerID.load, hpso_core.Results.load, read_audio]
+)
+def test_a_missing_relative_path_says_where_it_was_sought(read, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(HPSOError, match=re.escape(f" in {tmp_path}")):
+        read("absent")

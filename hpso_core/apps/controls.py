@@ -5,11 +5,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from html import escape
-from math import log10
 from typing import Any
 
+import anywidget
 import ipywidgets as widgets
+import traitlets
 
+from hpso_core.apps.assets import asset
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.settings import UNLIMITED
 from hpso_core.settings import Spec
@@ -20,13 +22,28 @@ SEED_SLIDER = (0, 100)
 SWARM_SLIDERS = {"population": (1, 40), "w": (0, 1.2), "c1": (0, 4), "c2": (0, 4), "em_steps": (0, 10)}
 MOST_COMPONENTS = 16
 MOST_ITERATIONS = 2000
+LARGEST_EXACT = 2**53 - 1  # of the whole numbers in a browser
+
+
+class Slider(anywidget.AnyWidget, widgets.ValueWidget):
+    """A typed number applies as typed, even between steps. Outside the `limits` it is refused in words."""
+
+    _esm = asset("slider.js")
+    description = traitlets.Unicode().tag(sync=True)  # as HTML
+    value, min, max, step = (traitlets.Any().tag(sync=True) for _ in range(4))
+    whole, log = traitlets.Bool().tag(sync=True), traitlets.Bool().tag(sync=True)
+    limits = traitlets.Any().tag(sync=True)  # by default, the slider's own ends
+
+    @traitlets.validate("value")
+    def _of_its_kind(self, proposal: Any) -> float:
+        return (int if self.whole else float)(proposal["value"])  # a browser sends 2.0 as 2
 
 
 def _named(kind: type, label: str, symbol: str, help: str, **options: Any) -> Any:
     main, _, index = symbol.partition("_")
     name = escape(label) + (f" <i>{escape(main)}<span>{escape(index)}</span></i>" if symbol else "")
-    made = kind(description=name, description_allow_html=True, tooltip=help or label, **options)
-    return made.add_class("hpso-control")
+    options |= {} if kind is Slider else {"description_allow_html": True}
+    return kind(description=name, tooltip=help or label, **options).add_class("hpso-control")
 
 
 def slider(
@@ -41,15 +58,9 @@ def slider(
     log: bool = False,
 ) -> widgets.Widget:
     """A slider: of whole numbers if `value` is an int. With `log`, the `step` is in powers of ten."""
-    if log:
-        span = {"min": log10(low), "max": log10(high), "step": step or 0.1, "readout_format": ".2g"}
-        return _named(widgets.FloatLogSlider, label, symbol, help, value=value, **span)
-    if isinstance(value, int):
-        return _named(widgets.IntSlider, label, symbol, help, value=value, min=low, max=high, step=step or 1)
-    step = step or 0.05
-    decimals = len(f"{step:f}".rstrip("0").partition(".")[2])
-    span = {"min": low, "max": high, "step": step, "readout_format": f".{decimals}f"}
-    return _named(widgets.FloatSlider, label, symbol, help, value=value, **span)
+    whole = isinstance(value, int) and not log
+    span = {"min": low, "max": high, "step": step or (1 if whole else 0.1 if log else 0.05), "log": log}
+    return _named(Slider, label, symbol, help, whole=whole, value=value, **span).add_class("hpso-slider")
 
 
 def choice(
@@ -85,9 +96,10 @@ def row(*children: widgets.Widget) -> widgets.Box:
     return widgets.Box(children).add_class("hpso-row")
 
 
-def fold(title: str, *children: widgets.Widget) -> widgets.Accordion:
-    """A closed section that opens on a click."""
-    return widgets.Accordion([widgets.VBox(children)], titles=[title]).add_class("hpso-fold")
+def fold(title: str, *children: widgets.Widget) -> widgets.VBox:
+    """A closed section. The browser's own element opens it, by mouse or keyboard, through the stylesheet."""
+    handle = widgets.HTML(f"<details><summary>{escape(title)}</summary></details>")
+    return widgets.VBox([handle, widgets.VBox(children)]).add_class("hpso-fold")
 
 
 def control(spec: Spec, span: Span = ()) -> widgets.Widget:
@@ -97,7 +109,9 @@ def control(spec: Spec, span: Span = ()) -> widgets.Widget:
     if spec.kind is bool:
         return switch(spec.label, spec.default, help=spec.help)
     if span:
-        return slider(spec.label, spec.kind(spec.default), *span, symbol=spec.symbol, help=spec.help)
+        made = slider(spec.label, spec.kind(spec.default), *span, symbol=spec.symbol, help=spec.help)
+        made.limits = spec.low, min(spec.high, LARGEST_EXACT)
+        return made
     box = {"value": _typed(spec.default), "placeholder": "automatic", "continuous_update": False}
     return _named(widgets.Text, spec.label, spec.symbol, spec.help, **box)
 
@@ -147,9 +161,13 @@ class Controls(widgets.VBox):
         self._suggested: dict[str, Any] = {}
         for made in self.by_name.values():
             made.observe(self._announce, "value")
-        extras = [made for name, made in self.by_name.items() if name not in shown]
+        self._extras = [made for name, made in self.by_name.items() if name not in shown]
+        self._last_changed: widgets.Widget | None = None
+        self._complaint = widgets.HTML(layout={"display": "none"}).add_class("hpso-complaint")
+        for place, made in enumerate(self._extras):
+            made.layout.order = str(2 * place)  # leaves a place for the complaint under each
         restore = button("Restore the paper's settings", self.restore).add_class("hpso-quiet")
-        more = [fold("More settings", *extras)] if extras else []
+        more = [fold("More settings", *self._extras, self._complaint)] if self._extras else []
         super().__init__([*(self.by_name[name] for name in shown), *more, restore])
         self.add_class("hpso-controls")
 
@@ -160,10 +178,8 @@ class Controls(widgets.VBox):
         for name, made in self.by_name.items():
             if made.layout.display == "none":
                 continue
-            if isinstance(made, widgets.Text):
-                found[name] = _read_box(made.value, self.specs[name])
-            else:  # a slider's steps add up to 0.30000000000000004
-                found[name] = float(f"{made.value:.12g}") if isinstance(made.value, float) else made.value
+            typed = isinstance(made, widgets.Text)
+            found[name] = _read_box(made.value, self.specs[name]) if typed else made.value
         return found
 
     @property
@@ -203,8 +219,25 @@ class Controls(widgets.VBox):
     def restore(self) -> None:
         self.set(**{name: spec.default for name, spec in self.specs.items()} | self._suggested)
 
-    def _announce(self, _: Any = None) -> None:
+    def worded(self, message: str) -> str:
+        """A message from Python, such as "Set speaker_level (--speaker-level)", with the controls' names."""
+        for name, spec in self.specs.items():
+            with_option = rf"\b{name} \(--[\w-]+\)"
+            alone = rf"|(?<![\w./\\-]){name}(?![\w/\\=-]|\.\w)" * ("_" in name)  # and not in a file's name
+            where = " (in More settings)" * (self.by_name[name] in self._extras)
+            message = re.sub(with_option + alone, f"{spec.label}{where}", message)
+        return message
+
+    def complain(self, message: str) -> None:
+        """Repeat an error under the folded control that was changed last, far from the page's sentence."""
+        if shown := bool(message) and (last := self._last_changed) in self._extras:
+            self._complaint.layout.order = str(2 * self._extras.index(last) + 1)
+        self._complaint.value = escape(message) * shown
+        self._complaint.layout.display = None if shown else "none"
+
+    def _announce(self, change: Any = None) -> None:
         if not self._setting:
+            self._last_changed = change and change.owner
             for callback in self._callbacks:
                 callback()
 

@@ -32,38 +32,50 @@ class Feedback:
         return f'<p style="{style}"><b>{self.verdict}.</b> {escape(self.reason)}</p>'
 
 
-def check(function: Callable[..., Any], *cases: Case, hint: str, tolerance: float = 1e-3) -> Feedback:
+def check(function: Callable[..., Any], *cases: Case, hint: str = "", tolerance: float = 1e-3) -> Feedback:
     """Try `function` on each case. Nothing is raised, so an unsolved exercise does not stop "Run All".
 
-    The `hint` appears only after a wrong attempt. `tolerance` is the relative error allowed.
+    `tolerance` is the relative error allowed. A `hint` follows a wrong attempt. It can be read in the cell
+    before that, so the lessons fold theirs under the exercise instead.
 
-    >>> check(abs, ((-2,), 2), ((3,), 3), hint="Mind the sign.")
+    >>> check(abs, ((-2,), 2), ((3,), 3))
     Correct. abs gives the expected answer.
     """
-    name = function.__name__
-    for number, (arguments, expected) in enumerate(cases, 1):
-        try:
-            with np.errstate(all="ignore"):
-                answer = function(*deepcopy(arguments))  # a wrong attempt must not spoil the lesson's data
-        except Exception as error:
-            fault = f"It raised {type(error).__name__}: {str(error).strip().rstrip('.')}."
-        else:
-            if answer is None or answer is ...:
-                return Feedback("Your turn", f"Make {name} return its answer, and run this cell again.")
-            fault = _fault(answer, expected, tolerance)
-        if fault:
-            progress = f"It passes {number - 1} of {len(cases)} cases, then fails. " if number > 1 else ""
-            return Feedback("Not yet", f"{progress}{fault} Hint: {hint}")
+    name, answers = function.__name__, [_attempt(function, arguments) for arguments, _ in cases]
+    expected = [wanted for _, wanted in cases]
+    for number, (answer, wanted) in enumerate(zip(answers, expected, strict=True)):
+        if answer is None or answer is ...:
+            return Feedback("Your turn", f"Make {name} return its answer, and run this cell again.")
+        if fault := _fault(answer, wanted, tolerance, list(zip(answers, expected, strict=True))):
+            progress = f"It passes {number} of {len(cases)} cases, then fails. " if number else ""
+            return Feedback("Not yet", f"{progress}{fault}" + f" Hint: {hint}" * bool(hint))
     return Feedback("Correct", f"{name} gives the expected answer.")
 
 
-def _fault(answer: Any, expected: Any, tolerance: float) -> str:
-    """What is wrong with an answer, or "" if nothing is."""
+def _attempt(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """The answer, or the exception in its place."""
+    try:
+        with np.errstate(all="ignore"):
+            return function(*deepcopy(arguments))  # a wrong attempt must not spoil the lesson's data
+    except Exception as error:
+        return error
+
+
+def _fault(answer: Any, expected: Any, tolerance: float, every_case: list[tuple[Any, Any]]) -> str:
+    """What is wrong with an answer, or "" if nothing is. `every_case` pairs each answer with its own."""
+    if isinstance(answer, Exception):
+        return f"It raised {type(answer).__name__}: {str(answer).strip().rstrip('.')}."
     if isinstance(expected, tuple):
-        if not isinstance(answer, tuple | list) or len(answer) != len(expected):
+        if not _has_parts(answer, expected):
             return f"It should return {len(expected)} things, separated by commas."
-        faults = (_fault(*pair, tolerance) for pair in zip(answer, expected, strict=True))
-        return next((f"Look at result {n}. {fault}" for n, fault in enumerate(faults, 1) if fault), "")
+        for place in range(len(expected)):
+            parts = [
+                (got[place], right[place]) if _has_parts(got, right, len(expected)) else (None, 0)
+                for got, right in every_case
+            ]
+            if fault := _fault(answer[place], expected[place], tolerance, parts):
+                return f"Look at result {place + 1}. {fault}"
+        return ""
     if isinstance(expected, str):
         return "" if isinstance(answer, str) and answer == expected else f"It returned {answer!r}."
     try:
@@ -73,31 +85,51 @@ def _fault(answer: Any, expected: Any, tolerance: float) -> str:
     wanted = np.asarray(expected, dtype=float)
     if got.shape != wanted.shape:
         return f"It returned {_shape(got)}, but {_shape(wanted)} was expected. Check each sum and its axis."
-    with np.errstate(all="ignore"):
-        return _wrong_numbers(got, wanted, tolerance)
+    right = _close(got, wanted, tolerance)
+    if right.all():
+        return ""
+    if not np.isfinite(got[~right]).all():
+        return "It returned nan or inf. Look for a division by zero, or the logarithm of zero or less."
+    first = np.unravel_index(np.argmin(right), right.shape)
+    where = f" at {list(map(int, first))}" if first else ""
+    return (
+        _slip(every_case, tolerance)
+        or f"It returned {got[first]:.5g}{where}, but {wanted[first]:.5g} was expected."
+    )
+
+
+def _has_parts(answer: Any, expected: Any, count: int = 0) -> bool:
+    return (
+        isinstance(answer, tuple | list)
+        and isinstance(expected, tuple)
+        and len(answer) == len(expected) >= count
+    )
 
 
 def _shape(array: np.ndarray) -> str:
     return f"an array of shape {array.shape}" if array.ndim else "one number"
 
 
-def _wrong_numbers(got: np.ndarray, wanted: np.ndarray, tolerance: float) -> str:
+def _close(got: np.ndarray, wanted: np.ndarray, tolerance: float) -> np.ndarray:
     slack = 1e-3 * tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=1e-6)
+    return np.isclose(got, wanted, rtol=tolerance, atol=slack)
 
-    def close(values: np.ndarray) -> np.ndarray:
-        return np.isclose(values, wanted, rtol=tolerance, atol=slack)
 
-    right = close(got)
-    if right.all():
+def _slip(every_case: list[tuple[Any, Any]], tolerance: float) -> str:
+    """The common slip that explains every number of every case, if one does."""
+    try:
+        got, wanted = (
+            np.concatenate([np.ravel(each).astype(float) for each in side])
+            for side in zip(*every_case, strict=True)
+        )
+    except (TypeError, ValueError):
         return ""
-    if not np.isfinite(got[~right]).all():
-        return "It returned nan or inf. Look for a division by zero, or the logarithm of zero or less."
-    for mended, advice in _common_slips(got, wanted):
-        if close(mended).all():
-            return advice
-    first = np.unravel_index(np.argmin(right), right.shape)
-    where = f" at {list(map(int, first))}" if first else ""
-    return f"It returned {got[first]:.5g}{where}, but {wanted[first]:.5g} was expected."
+    if got.shape == wanted.shape and len(np.unique(wanted)) > 1:  # one number fits many slips by chance
+        with np.errstate(all="ignore"):
+            for mended, advice in _common_slips(got, wanted):
+                if _close(mended, wanted, tolerance).all():
+                    return advice
+    return ""
 
 
 def _common_slips(got: np.ndarray, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, str]]:
@@ -107,7 +139,6 @@ def _common_slips(got: np.ndarray, wanted: np.ndarray) -> Iterator[tuple[np.ndar
     yield np.exp(got), "There is one logarithm too many."
     yield got**2, "That is the square root of the answer."
     yield np.sqrt(got), "That is the square of the answer."
-    if np.ptp(wanted) > 0:  # any one number is a multiple of any other
-        factor, offset = np.abs(got).sum() / np.abs(wanted).sum(), np.mean(got - wanted)
-        yield got / factor, f"Every number is {factor:.4g} times what it should be."
-        yield got - offset, f"Every number is off by {offset:+.4g}."
+    factor, offset = np.abs(got).sum() / np.abs(wanted).sum(), np.mean(got - wanted)
+    yield got / factor, f"Every number is {factor:.4g} times what it should be."
+    yield got - offset, f"Every number is off by {offset:+.4g}."

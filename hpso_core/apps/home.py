@@ -11,7 +11,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-import ipywidgets as widgets
+from IPython.display import Markdown
 
 from hpso_core.apps.assets import asset
 
@@ -64,7 +64,7 @@ def read_entry(path: Path) -> Entry:
     return Entry(path.parent.name, path.stem, title, ours.get("line", ""), ours.get("order", 100))
 
 
-def thumbnail_html(entry: Entry, notebooks: Path) -> str:
+def _thumbnail(entry: Entry, notebooks: Path) -> str:
     """Its picture, if it has one, inside the tag: the server hands out no files."""
     png = entry.thumbnail(notebooks)
     if not png.exists():
@@ -74,7 +74,7 @@ def thumbnail_html(entry: Entry, notebooks: Path) -> str:
 
 def _card(entry: Entry, notebooks: Path) -> str:
     words = f"<strong>{escape(entry.title)}</strong><span>{escape(entry.line)}</span>"
-    return f'<a href="../{entry.path}">{thumbnail_html(entry, notebooks)}{words}</a>'
+    return f'<a href="../{entry.path}">{_thumbnail(entry, notebooks)}{words}</a>'
 
 
 def home_html(notebooks: Path) -> str:
@@ -87,6 +87,16 @@ def home_html(notebooks: Path) -> str:
     return f'<style>{asset("style.css")}</style><main class="hpso hpso-home">{"".join(parts)}</main>'
 
 
-def home_page() -> widgets.HTML:
-    """The home page for JupyterLab, listing the notebooks beside the one that calls this."""
-    return widgets.HTML(home_html(Path.cwd().parent))
+def _row(entry: Entry, notebooks: Path) -> str:
+    link = f'<a href="../{entry.path}"><b>{escape(entry.title)}</b></a><br>{escape(entry.line)}'
+    picture = f'<img alt="" width="240" src="../thumbnails/{quote(entry.name)}.png">'
+    return f'<tr><td>{picture * entry.thumbnail(notebooks).exists()}</td><td align="left">{link}</td></tr>'
+
+
+def home_page() -> Markdown:
+    """The home page for JupyterLab, which opens a link in a tab only if it is not in a widget."""
+    notebooks, parts = Path.cwd().parent, [f"# {TITLE}", INTRODUCTION]
+    for section, heading in SECTIONS.items():
+        rows = [_row(entry, notebooks) for entry in entries(notebooks) if entry.section == section]
+        parts += [f"## {heading}", f"<table>{''.join(rows)}</table>"] if rows else []
+    return Markdown("\n\n".join([*parts, CREDIT]))

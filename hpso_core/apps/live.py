@@ -1,9 +1,13 @@
 """A lesson's live figure, in one call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
+from matplotlib.figure import Figure
 
 from hpso_core.apps.assets import stylesheet
 from hpso_core.apps.canvas import Canvas, Pictured
@@ -11,6 +15,7 @@ from hpso_core.apps.controls import row
 from hpso_core.apps.text import Status
 from hpso_core.apps.transfer import figure_downloads
 from hpso_core.apps.worker import Worker
+from hpso_core.plots.style import Sheet
 
 
 def live(draw: Callable[..., Any], **controls: widgets.Widget) -> Pictured:
@@ -22,17 +27,46 @@ def live(draw: Callable[..., Any], **controls: widgets.Widget) -> Pictured:
         live(draw, steps=slider("EM steps", 5, 0, 50), data=choice("Data", ["nested", "crowded"]))
     """
     canvas, status = Canvas(), Status()
+    worker = Worker(status)
+    when_drawn = partial(worker.errand, ready=lambda: False)
+    footer = row(status, *figure_downloads(canvas, "figure", status, when_drawn))
+    box = Pictured([stylesheet(), row(*controls.values()), canvas, footer])
 
     def redraw() -> None:
-        drawn = draw(**{name: control.value for name, control in controls.items()})
+        try:
+            drawn = draw(**{name: control.value for name, control in controls.items()})
+        except Exception:
+            canvas.clear()  # or it would stand for settings that it was not drawn with
+            raise
         figure, sentence = drawn if isinstance(drawn, tuple) else (drawn, "")
-        canvas.show(figure)
+        canvas.screen.about = _description(figure, sentence)
+        canvas.show(figure, draft=True)
         status.say(sentence)
 
+    def job() -> Iterator[None]:
+        redraw()
+        yield from canvas.rest()
+
     redraw()
-    worker = Worker(status)
+    canvas.on_resize(lambda: None if canvas.is_fitted else worker.start(job))
     for control in controls.values():
-        control.observe(lambda _: worker.start(redraw), "value")
-    footer = row(status, *figure_downloads(canvas, "figure", status))
-    box = Pictured([stylesheet(), row(*controls.values()), canvas, footer])
+        control.observe(lambda _: worker.start(job), "value")
     return box.add_class("hpso").add_class("hpso-live")
+
+
+def still(figure: Figure) -> Pictured:
+    """A figure without controls, which is drawn again for the screen that it is on."""
+    canvas, worker = Canvas(about=_description(figure)), Worker(Status())
+    canvas.show(figure)
+    canvas.on_resize(lambda: None if canvas.is_fitted else worker.start(canvas.show))
+    return Pictured([stylesheet(), canvas]).add_class("hpso")
+
+
+def fit_figures_to_screen() -> None:
+    """From now on, a figure that ends a cell is shown `still`. Served lessons begin with this."""
+    formatter = InteractiveShell.instance().display_formatter.ipython_display_formatter
+    formatter.for_type(Sheet, lambda figure: display(still(figure)))
+
+
+def _description(figure: Figure, sentence: str = "") -> str:
+    return ". ".join(filter(None, ["A figure", *(axes.get_title("left") for axes in figure.axes), sentence]))

@@ -1,7 +1,7 @@
 """What a page says in words: its sentence, its headings and its Python lines. All of it is escaped."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -10,7 +10,7 @@ import ipywidgets as widgets
 
 from hpso_core.errors import HPSOError
 
-TIE = 0.0005  # nats per frame: a smaller gap would print as 0.000
+TIE = 0.001  # nats per frame: two scores that are any closer may print alike
 
 
 class Status(widgets.HTML):
@@ -18,11 +18,12 @@ class Status(widgets.HTML):
 
     def __init__(self) -> None:
         super().__init__()
-        self.text = ""
+        self.text, self.is_error = "", False
+        self.reword: Callable[[str], str] = str  # puts the package's messages into a page's own terms
         self.add_class("hpso-status")
 
     def say(self, text: str, *, error: bool = False) -> None:
-        self.text = text
+        self.text, self.is_error = text, error
         role = 'role="alert" class="hpso-error"' if error else 'role="status"'
         self.value = f"<p {role}>{escape(text)}</p>" if text else ""
 
@@ -35,7 +36,7 @@ class Status(widgets.HTML):
         try:
             yield
         except HPSOError as error:
-            self.say(str(error), error=True)
+            self.say(self.reword(str(error)), error=True)
         except Exception as error:
             logging.getLogger(__name__).exception("A page failed")
             self.say(f"Something went wrong ({type(error).__name__}: {error}).", error=True)
@@ -51,7 +52,7 @@ class Code(widgets.HTML):
 
     def show(self, *lines: str) -> None:
         self.text = "\n".join(lines)
-        self.value = f"<h2>Repeat this run in Python</h2><pre>{escape(self.text)}</pre>"
+        self.value = f"<h2>Repeat this run in Python</h2><pre>{escape(self.text)}</pre>" if lines else ""
 
 
 def call(function: str, *arguments: str, **keywords: Any) -> str:

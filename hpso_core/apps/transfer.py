@@ -5,16 +5,13 @@ from functools import partial
 from typing import Any
 
 import anywidget
-import ipywidgets as widgets
 import traitlets
 
 from hpso_core.apps.assets import asset
 from hpso_core.apps.canvas import Canvas
-from hpso_core.apps.controls import row
 from hpso_core.apps.text import Status
 from hpso_core.apps.worker import Job
 from hpso_core.errors import HPSOError
-from hpso_core.speech.corpus.tables import csv_bytes
 
 UPLOAD_MB = 200
 
@@ -23,7 +20,7 @@ class Download(anywidget.AnyWidget):
     """A button that saves `make()` as `filename`. The bytes are made only on a click.
 
     They are made on the thread that serves the controls, unless the job is handed to `start`, such as a
-    `Worker`'s. That then shows any error.
+    `Worker`'s `errand`. `filename` may be a function too.
     """
 
     _esm = asset("download.js")
@@ -32,7 +29,7 @@ class Download(anywidget.AnyWidget):
     def __init__(
         self,
         label: str,
-        filename: str,
+        filename: str | Callable[[], str],
         make: Callable[[], bytes],
         status: Status,
         start: Callable[[Job], object] | None = None,
@@ -40,33 +37,20 @@ class Download(anywidget.AnyWidget):
         super().__init__(label=label)
 
         def save() -> None:
-            self.send({"filename": filename}, [make()])
+            content = make()
+            self.send({"filename": filename() if callable(filename) else filename}, [content])
 
         self.on_msg(status.catching()(lambda *_: start(save) if start else save()))
 
 
-def figure_downloads(canvas: Canvas, name: str, status: Status) -> list[Download]:
+def figure_downloads(
+    canvas: Canvas, name: str, status: Status, start: Callable[[Job], object] | None = None
+) -> list[Download]:
     """Buttons that save the canvas's figure as `name`.png and `name`.pdf."""
-    kinds = ("png", "pdf")
-    return [Download(kind.upper(), f"{name}.{kind}", partial(canvas.export, kind), status) for kind in kinds]
-
-
-def table_download(table: Callable[[], Any], name: str, status: Status) -> Download:
-    """A button that saves the DataFrame `table()` as `name`.csv."""
-    return Download("CSV", f"{name}.csv", lambda: csv_bytes(table()), status)
-
-
-def toolbar(
-    canvas: Canvas, table: Callable[[], Any], name: str, status: Status, *tools: widgets.Widget
-) -> widgets.Box:
-    """The row under a figure: `tools`, then buttons that save the figure and the `table()` behind it."""
-
-    def shown() -> Any:
-        canvas.require_picture()
-        return table()
-
-    saves = row(*figure_downloads(canvas, name, status), table_download(shown, name, status))
-    return row(*tools, saves).add_class("hpso-tools")
+    return [
+        Download(kind.upper(), f"{name}.{kind}", partial(canvas.export, kind), status, start)
+        for kind in ("png", "pdf")
+    ]
 
 
 class Upload(anywidget.AnyWidget):

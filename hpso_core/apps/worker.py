@@ -2,12 +2,17 @@
 
 import inspect
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from typing import Any, TypeVar
 
 from hpso_core.apps.text import Status
 
 Job = Callable[[], object]
+Item = TypeVar("Item")
+_background = ThreadPoolExecutor(1, "hpso-background")  # one, so that abandoned runs cannot pile up
 
 
 class Worker:
@@ -29,25 +34,29 @@ class Worker:
     def __init__(self, status: Status) -> None:
         self.status = status
         self._next: Job | None = None
+        self._errands: list[tuple[Job, Callable[[], bool]]] = []
         self._running = False
         self._changed = threading.Condition()
-        threading.Thread(target=self._serve, name="hpso-page", daemon=True).start()
 
     @property
     def busy(self) -> bool:
-        return self._running or self._next is not None
+        return self._running
 
     def start(self, job: Job) -> None:
         """Cancel the job in progress, drop any that is waiting, and run this one."""
         with self._changed:
             self._next = job
-            self.status.add_class("hpso-busy")
-            self._changed.notify_all()
+            self._wake()
+
+    def errand(self, action: Job, ready: Callable[[], bool] = lambda: True) -> None:
+        """Do `action` between a job's steps, once it is `ready` or no job is left. It is never dropped."""
+        with self._changed:
+            self._errands.append((action, ready))
+            self._wake()
 
     def stop(self, then: Job | None = None) -> None:
         """Cancel the job in progress, if any, and say so. `then` may show how far it came instead."""
         if self.busy:
-            self.status.say("Stopping…")
             self.start(then or (lambda: self.status.say("Stopped.")))
 
     def wait(self) -> None:
@@ -55,24 +64,61 @@ class Worker:
         with self._changed:
             self._changed.wait_for(lambda: not self.busy)
 
+    def _wake(self) -> None:
+        if not self._running:
+            self._running = True
+            self.status.add_class("hpso-busy")
+            threading.Thread(target=self._serve, name="hpso-page", daemon=True).start()
+
     def _serve(self) -> None:
         while True:
+            self._run_errands(jobs_left=self._next is not None)
             with self._changed:
-                while (job := self._next) is None:
-                    self._changed.wait()
-                self._running, self._next = True, None
-            with self.status.catching():
-                self._run(job)
-            with self._changed:
-                self._running = False
-                if not self.busy:
+                job, self._next = self._next, None
+                if job is None and not self._errands:
+                    self._running = False
                     self.status.remove_class("hpso-busy")
-                    self._changed.notify_all()
+                    return self._changed.notify_all()
+            with self.status.catching():
+                if job and inspect.isgenerator(steps := job()):
+                    self._step_through(steps)
 
-    def _run(self, job: Job) -> None:
-        steps = job()
-        if inspect.isgenerator(steps):
-            with closing(steps):
-                for _ in steps:
-                    if self._next is not None:
-                        return
+    def _step_through(self, steps: Generator[Any, Any, Any]) -> None:
+        with closing(steps):
+            for _ in steps:
+                self._run_errands(jobs_left=True)
+                if self._next is not None:
+                    return
+
+    def _run_errands(self, jobs_left: bool) -> None:
+        for errand in list(self._errands):
+            action, ready = errand
+            if ready() or not (jobs_left or self._next):
+                self._errands.remove(errand)
+                with self.status.catching():
+                    action()
+
+
+def in_background(steps: Generator[Item, None, None]) -> Generator[Any, None, None]:
+    """Take slow `steps` on another thread. Yields the newest of them, or None, at short intervals.
+
+    It ends on their last. Closing it answers at once, and the step in hand ends unseen.
+    """
+    newest: deque[Item] = deque(maxlen=1)
+    abandoned = threading.Event()
+
+    def take() -> None:
+        with closing(steps):
+            while not abandoned.is_set() and (step := next(steps, None)) is not None:
+                newest.append(step)
+
+    work, seen = _background.submit(take), None
+    try:
+        while not wait([work], 0.02).done:
+            step = newest[0] if newest else None
+            yield step if step is not seen else None
+            seen = step
+    finally:
+        abandoned.set()
+    work.result()
+    yield from newest

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple, Self
@@ -146,6 +147,13 @@ class ParameterMap:
         """Fill the whole map."""
         deque(self.advance(), maxlen=0)
         return self
+
+    def so_far(self) -> "ParameterMap":
+        """A copy to read, which stays as it is while the map fills."""
+        made = copy(self)
+        made.runs = {cell: runs[:] for cell, runs in self.runs.items()}
+        made.baselines = {runner: runs[:] for runner, runs in self.baselines.items()}
+        return made
 
     @property
     def done(self) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
@@ -165,6 +166,14 @@ class Race:
         """Run the race to its end."""
         deque(self.advance(), maxlen=0)
         return self
+
+    def so_far(self) -> "Race":
+        """A copy to read, which stays as it is while the race goes on."""
+        made = copy(self)
+        made.traces = {runner: copy(trace) for runner, trace in self.traces.items()}
+        for trace in made.traces.values():
+            trace.records = trace.records[:]
+        return made
 
     def results(self, passes: float = np.inf) -> dict[str, Record]:
         """Where each runner stands after this many `passes`. One with nothing to show yet is left out."""

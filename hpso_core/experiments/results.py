@@ -14,7 +14,7 @@ from hpso_core import plots
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.folder import FIGURE_NAMES, TABLES, write_folder
 from hpso_core.experiments.settings import ADAPTED, LABELS
-from hpso_core.files import shipped, user_path
+from hpso_core.files import looked_in, shipped, user_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,7 +69,7 @@ class Results:
                 _migrate_first_format(about, tables)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise HPSOError(
-                f"{folder} holds no readable results. Name the output of a comparison."
+                f"{folder}{looked_in(folder)} holds no readable results. Name the output of a comparison."
             ) from error
         return cls(about, **tables)
 

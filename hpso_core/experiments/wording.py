@@ -153,13 +153,14 @@ def _changed(results: Results) -> dict[str, Any]:
     return changed | {name: results.about[name] for name in READING if results.about[name]}
 
 
-def python_lines(results: Results) -> str:
-    """The call that repeats the run."""
+def python_lines(results: Results, bundled: str = "") -> str:
+    """The call that repeats the run. `bundled` names the function that gave the corpus, if one did."""
     arguments = [
-        *map(repr, results.about["sources"]),
+        *([f"{bundled}()"] if bundled else map(repr, results.about["sources"])),
         *(f"{name}={value!r}" for name, value in _changed(results).items()),
     ]
-    return f"from hpso_core import compare\n\nresults = compare({', '.join(arguments)})"
+    names = ", ".join(filter(None, ["compare", bundled]))
+    return f"from hpso_core import {names}\n\nresults = compare({', '.join(arguments)})"
 
 
 def command_line(results: Results) -> str:

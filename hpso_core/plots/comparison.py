@@ -234,7 +234,7 @@ def plot_speaker_errors(results: Results, seconds: float) -> Figure:
     lengths.set_ylim(0, 1.1 * results.errors.high.max())
     lengths.grid(False, axis="x")
     lengths.legend(loc="upper right")
-    speakers.set_yticks(range(len(own)), own.speaker, color=INK)
+    speakers.set_yticks(range(len(own)), [shortened(name) for name in own.speaker], color=INK)
     speakers.set(
         title=f"Each speaker, on {seconds:g} s clips", xlabel="Error (%)", ylim=(len(own) - 0.5, -0.5)
     )

@@ -52,13 +52,18 @@ def convergence_figure(
     return figure
 
 
+def sweep_table(results: Results, **wanted: float) -> pd.DataFrame:
+    """The errors of one M and condition, with the likelihoods beside them."""
+    likelihoods = results.training[[*ENTRY, "train_likelihood", "held_out_likelihood"]]
+    return choose(results.errors, **wanted).merge(likelihoods, on=ENTRY)
+
+
 def plot_sweep(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
     """Likelihoods and error against the first swept setting, with a line for each value of the others."""
     swept = [name for name in results.about["settings"]["sweep"] if name in results.errors]
     if not swept:
         raise HPSOError("These results have no sweep. Compare with one, such as sweep={'w': [0.1, 0.5]}.")
-    name, errors = swept[0], choose(results.errors, **wanted)
-    table = errors.merge(results.training[[*ENTRY, "train_likelihood", "held_out_likelihood"]], on=ENTRY)
+    name, table = swept[0], sweep_table(results, **wanted)
     table["variant"] = [
         ", ".join(part for part in each.split(", ") if not part.startswith(f"{name}="))
         for each in table.variant

@@ -1,5 +1,7 @@
 """Training as it goes on: one run, a race between trainers, and races from many seeds."""
 
+from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,8 @@ class _RaceFigure(Sheet):
         self.training = self.add_subplot(position=(0.085, 0.105, 0.555, 0.70))
         self.held_out = self.add_subplot(position=(0.725, 0.535, 0.255, 0.27))
         self.diversity = self.add_subplot(position=(0.725, 0.105, 0.255, 0.27))
+        self.scoreboard = self.add_subplot(position=(0.012, 0.895, 0.988, 0.1))
+        self.scoreboard.set_axis_off()
         self.training.set(title="Log-likelihood of the training speech", ylabel=GAIN)
         self.held_out.set(title="Held-out speech", ylabel="Gain (nats)")
         self.diversity.set(title="Swarm diversity", ylabel="Spread (σ)")
@@ -38,14 +42,16 @@ class _RaceFigure(Sheet):
 
         self._lines: dict[tuple[str, str], Any] = {}
         self._scores: dict[str, Any] = {}
-        for place, runner in enumerate(RUNNERS):
-            self._add_runner(runner, 0.012 + place / len(RUNNERS))
+        self._entries: list[list[Any]] = []  # each runner's texts on the scoreboard
+        for runner in RUNNERS:
+            self._add_runner(runner)
+        self._set_columns(len(RUNNERS))
         (self._particles,) = self.training.plot(
             [], [], ".", color=COLOURS["hpso"], alpha=0.35, markersize=6, mew=0, animated=True, zorder=1.9
         )
         self.training.legend([self._particles], ["HPSO's particles"], loc="lower right", handletextpad=0)
 
-    def _add_runner(self, runner: str, left: float) -> None:
+    def _add_runner(self, runner: str) -> None:
         order = {"em-converged": 2, "em": 2.1, "hpso": 2.3}.get(runner, 2.2)
         style: dict[str, Any] = {"color": COLOURS[runner], "animated": True, "zorder": order, "mec": "white"}
         for measure, axes in self._panels().items():
@@ -53,10 +59,28 @@ class _RaceFigure(Sheet):
                 {"linewidth": 2, "markersize": 7} if axes is self.training else {"markersize": 6}
             )
             (self._lines[runner, measure],) = axes.plot([], [], "-o", markevery=[-1], **style, **size)
-        self.text(left, 0.955, "●", color=COLOURS[runner], fontsize=12)
-        self.text(left + 0.021, 0.955, LABELS[runner], color=INK, fontsize=10.5, weight="bold")
-        where: dict[str, Any] = {"transform": self.transFigure, "animated": True}
-        self._scores[runner] = self.training.text(left, 0.908, "", color=MUTED, fontsize=9, **where)
+        write = partial(
+            self.scoreboard.annotate, xy=(0, 1), xycoords="axes fraction", textcoords="offset points"
+        )
+        self._scores[runner] = write("", xytext=(0, -27.5), color=MUTED, fontsize=9, animated=True)
+        dot = write("●", xytext=(0, -12.5), color=COLOURS[runner], fontsize=12)
+        name = write(LABELS[runner], xytext=(13, -12.5), color=INK, fontsize=10.5, weight="bold")
+        self._entries.append([dot, name, self._scores[runner]])
+
+    def _set_columns(self, columns: int) -> None:
+        rows = ceil(len(RUNNERS) / columns)
+        for place, texts in enumerate(self._entries):
+            for text in texts:
+                text.xy = place % columns / columns, 1 - place // columns / rows
+
+    def reading_order(self) -> list[Axes]:
+        return [self.scoreboard, *self._panels().values()]
+
+    def stack_panels(self, width: float) -> None:
+        self._set_columns(2)
+        if not self.stack:
+            self.scoreboard.set_position((0, 0, 1, 0.29))  # three rows high
+        super().stack_panels(width)
 
     def _panels(self) -> dict[str, Axes]:
         return {"log_likelihood": self.training, "held_out": self.held_out, "diversity": self.diversity}
@@ -85,9 +109,7 @@ class _RaceFigure(Sheet):
     def move_to(self, race: Race, against: str, until: float) -> None:
         base, reached = race.results()["em"], race.results(until)
         for runner, trace in race.traces.items():
-            table = np.reshape(
-                trace.records[:], (-1, len(Record._fields))
-            )  # a copy, since the race may be going on
+            table = np.reshape(trace.records, (-1, len(Record._fields)))
             columns = dict(zip(Record._fields, table.T, strict=True))
             for measure in self._panels():
                 known = ~np.isnan(columns[measure]) & (measure != "diversity" or runner in SWARMS)
@@ -128,7 +150,7 @@ def plot_race(
     Without `rescale`, the figure to `reuse` keeps its limits, and so is quicker to repaint.
     """
     figure = reuse or _RaceFigure()
-    if rescale:
+    if rescale or figure.training.get_xlabel() != AGAINST[_checked(against)]:
         figure.fit_axes(race, _checked(against), until)
     figure.move_to(race, against, until)
     return figure

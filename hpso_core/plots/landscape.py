@@ -23,8 +23,7 @@ from hpso_core.training.snapshot import Snapshot
 # Grey, so that the methods keep their colours on top of it. High ground is light.
 RELIEF = LinearSegmentedColormap.from_list("relief", ["#8f9bad", "#c3cbd7", "#ffffff"])
 DEPTH = 0.8  # nats per frame below the summit, where the contours end
-TRAIL = 3  # moves
-TRAIL = 8  # shots
+TRAIL_MOVES, TRAIL_SHOTS = 3, 8
 
 
 def add_landscape(axes: Axes) -> None:
@@ -71,7 +70,7 @@ def plot_trajectory(trajectory: SwarmTrajectory, step: int = -1) -> Figure:
     stride = figure.add_subplot(position=(0.61, 0.115, 0.375, 0.325), sharex=record)
     add_landscape(ground)
     ground.set_title("The landscape: white is high")
-    for first, alpha in ((0, 0.2), (max(0, step - TRAIL), 0.7)):
+    for first, alpha in ((0, 0.2), (max(0, step - TRAIL_MOVES), 0.7)):
         trails = trajectory.positions[first : step + 1]
         ground.plot(trails[..., 0], trails[..., 1], color=ORANGE, linewidth=1, alpha=alpha)
     ground.plot(*trajectory.positions[step].T, "o", color=ORANGE, ms=8, mec="white", clip_on=False, zorder=4)
@@ -97,6 +96,7 @@ class _LandscapeFigure(ReplayFigure):
         super().__init__("hpso")
         self.left.set_position((0.056, 0.105, 0.40, 0.825))
         self.right.set_position((0.52, 0.105, 0.23, 0.825))
+        self.target = self.left
         add_landscape(self.left)
         add_histogram(self.right)
         self.left.set_title("Likelihood: white is high")
@@ -134,7 +134,7 @@ class _LandscapeFigure(ReplayFigure):
 
     def show_models(self, replay: Replay, position: float, shot: ReplayFrame, step: Snapshot) -> None:
         index, here = ceil(position), shot.particles.means[..., 0]
-        earlier = [each.particles.means[..., 0] for each in replay.shots[max(0, index - TRAIL) : index]]
+        earlier = [each.particles.means[..., 0] for each in replay.shots[max(0, index - TRAIL_SHOTS) : index]]
         self._trails.set_segments(list(np.stack(np.broadcast_arrays(*earlier, here), axis=1)))
         self._dots.set_data(*here.T)
         steps = [*replay.em[: replay.em_step(index)], step]

@@ -1,5 +1,6 @@
 """A parameter map as a heat map, beside the runs of one chosen cell."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -28,9 +29,9 @@ SHADES = LinearSegmentedColormap.from_list("gain", ["#5aa3cd", "#faf8f5", "#e387
 
 
 @lru_cache(maxsize=1024)
-def _lettering(text: str) -> Path:
+def _lettering(text: str, size: float) -> Path:
     """Text as a centred outline. A collection of these draws ten times as fast as `Text`."""
-    path = TextPath((0, 0), text, size=9.5 if len(text) < 6 else 8.5)
+    path = TextPath((0, 0), text, size=size)
     return Path(path.vertices - (path.vertices[:, 0].max() / 2, 3.5), path.codes)
 
 
@@ -56,6 +57,7 @@ class _MapFigure(Sheet):
         self.progress = self.add_subplot(position=(0.665, 0.595, 0.315, 0.34))
         self.diversity = self.add_subplot(position=(0.665, 0.10, 0.14, 0.31))
         self.model = self.add_subplot(position=(0.83, 0.10, 0.15, 0.31))
+        self.target, self.target_steps = self.map, len(across.values)
         self._draw_map(across, up)
 
         self.progress.set(xlabel=AGAINST["passes"], ylabel="Gain (nats)")
@@ -85,6 +87,17 @@ class _MapFigure(Sheet):
         self.model.set(title="Model", xticks=[], yticks=[])
         self._ellipses = Ellipses(self.model, COLOURS["hpso"], animated=True, scale=0.6)
 
+    def stack_panels(self, width: float) -> None:
+        self.scale.set_visible(False)  # the cells need the room, and their numbers say the same
+        super().stack_panels(width)
+        self._star.set_text("★")
+        self._write_numbers()
+
+    def _write_numbers(self) -> None:
+        texts = [re.sub(r"(?<=[+−])0", "", text) for text in self._texts] if self.stack else self._texts
+        sizes = [7.5 if "/" in text else 8 if self.stack else 9.5 if len(text) < 6 else 8.5 for text in texts]
+        self._numbers.set_paths(list(map(_lettering, texts, sizes)))
+
     def _draw_map(self, across: Axis, up: Axis) -> None:
         columns, rows = len(across.values), len(up.values)
         self._cells = self.map.pcolormesh(
@@ -112,7 +125,9 @@ class _MapFigure(Sheet):
             axis.set_ticks(range(len(side.values)), [f"{value:g}" for value in side.values])
             axis.get_ticklabels()[side.paper].set(weight="bold", color=INK)
         marks: dict[str, Any] = {"animated": True, "zorder": 4, "clip_on": False}
-        self.map.text(across.paper, up.paper + 0.2, "★ paper", ha="center", fontsize=8, color=INK, **marks)
+        self._star = self.map.text(
+            across.paper, up.paper + 0.2, "★ paper", ha="center", fontsize=8, color=INK, **marks
+        )
         self._chosen = Rectangle((0, 0), 1, 1, fill=False, ec=INK, lw=2, **marks)
         self.map.add_patch(self._chosen)
         self.scale.imshow(np.linspace(0, 1, 64)[:, None], cmap=SHADES, origin="lower", aspect="auto")
@@ -140,9 +155,14 @@ class _MapFigure(Sheet):
         limit = max(0.02, known.max(initial=0))
         self._cells.set(array=np.ma.masked_invalid(gains), clim=(-limit, limit))
         digits = 3 if limit < 0.1 else 2
-        texts = [number(gain, f"+.{digits}f") if round(gain, digits) else "0" for gain in known]
-        self._numbers.set_paths([_lettering(text) for text in texts])
-        self._numbers.set_offsets(np.c_[columns, rows])
+        self._texts = [number(gain, f"+.{digits}f") if round(gain, digits) else "0" for gain in known]
+        places: list[tuple[float, float]] = list(zip(columns, rows, strict=True))
+        for (column, row), runs in grid.runs.items():
+            if 0 < len(runs) < len(grid.seeds):  # its mean is over fewer seeds than the others' may be
+                self._texts.append(f"{len(runs)}/{len(grid.seeds)}")
+                places.append((column, row - 0.3))
+        self._write_numbers()
+        self._numbers.set_offsets(np.reshape(places, (-1, 2)))
         self._chosen.set_xy((cell[0] - 0.5, cell[1] - 0.5))
         self._name.set_text(cell_name(grid, cell))
         self._show_runs(grid, grid.runs[cell], limit)

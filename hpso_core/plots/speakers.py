@@ -15,8 +15,6 @@ from hpso_core.speakers.system import SpeakerID
 from hpso_core.speech.features import Analysis
 
 MOST_SHOWN = 8
-# Where the two panels that run along the clip are, in shares of the figure.
-TIMELINES = ((0.085, 0.57, 0.53, 0.36), (0.085, 0.105, 0.53, 0.335))
 
 
 def _stress(chosen: bool) -> dict[str, Any]:
@@ -36,15 +34,8 @@ def add_ranking(axes: Axes, scores: pd.Series) -> None:
     axes.hlines(rows, low, high, color=GRID, linewidth=3, zorder=1)
     axes.scatter(values, rows, np.where(rows, 70, 170), [series_colour(s) for s in order], zorder=3)
     for row, name in enumerate(scores.index[order]):
-        axes.text(
-            low - 0.04 * spread,
-            row,
-            shortened(name),
-            ha="right",
-            va="center",
-            fontsize=9.5,
-            **_stress(not row),
-        )
+        where: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "va": "center"}
+        axes.annotate(shortened(name), (low, row), (-4, 0), fontsize=9.5, **where, **_stress(not row))
     axes.set(xlim=(low, high), ylim=(len(order) - 0.4, -0.6), yticks=[], xlabel="Score (nats per frame)")
     axes.locator_params("x", nbins=4)
     axes.grid(False)
@@ -85,7 +76,9 @@ class _ClipFigure(Sheet):
 
     def __init__(self) -> None:
         super().__init__()
-        self.sound, self.evidence = (self.add_subplot(position=box) for box in TIMELINES)
+        self.sound = self.add_subplot(position=(0.085, 0.57, 0.53, 0.36))
+        self.evidence = self.add_subplot(position=(0.085, 0.105, 0.53, 0.335))
+        self.timelines = [self.sound, self.evidence]
         self.ranking = self.add_subplot(position=(0.8, 0.48, 0.18, 0.45))
         self.decision = self.add_subplot(position=(0.67, 0.105, 0.31, 0.16))
         self.sound.set_title("The clip")

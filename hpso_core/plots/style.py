@@ -1,11 +1,10 @@
 """The look of every figure: one palette, one colour per method, and type that reads from a back row."""
 
 import io
-from functools import cache
+import threading
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -15,6 +14,8 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from hpso_core.experiments.settings import LABELS as LABELS
+from hpso_core.plots.fonts import OWN_FONT, fonts_for, legible
+from hpso_core.plots.stacking import Stack
 
 INK, MUTED, FAINT, GRID = "#1c2430", "#566070", "#b4bbc6", "#e9ecf1"
 # From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
@@ -36,25 +37,9 @@ COLOURS = {
 
 PAGE_SIZE = (940, 476)  # of a dashboard's figure, in pixels
 DPI = 108  # makes matplotlib's 10-point type 15 pixels high, with no change to its global settings
-_FALLBACK_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "WenQuanYi Zen Hei",
-    "Arial Unicode MS",
-    "Hiragino Sans GB",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "Nirmala UI",
-)
 AGAINST = {"iteration": "Iterations", "passes": "Work (passes)", "seconds": "Time (s)"}
 GAIN = "Gain over EM (nats per frame)"
-
-
-@cache
-def _fonts() -> list[str]:
-    """matplotlib's own font, then the installed ones that cover scripts which it lacks."""
-    installed = set(font_manager.get_font_names())
-    return ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed)]
+drawing = threading.RLock()  # matplotlib's text layout is not safe across threads
 
 
 def series_colour(place: int, name: str = "") -> str:
@@ -64,7 +49,7 @@ def series_colour(place: int, name: str = "") -> str:
 
 def shortened(name: str, letters: int = 14) -> str:
     """A user's name for something, on one line and short enough for a figure."""
-    line = " ".join(str(name).split())
+    line = legible(" ".join(str(name).split()))
     return line if len(line) <= letters else f"{line[: letters - 1]}…"
 
 
@@ -72,8 +57,8 @@ def keep_text_plain(artist: Artist) -> None:
     """Make all text within `artist` show as typed, so a speaker called `$x_$` is not a formula."""
     for text in artist.findobj(Text):
         text.set_parse_math(False)
-        if text.get_fontfamily() == ["sans-serif"]:
-            text.set_fontfamily(_fonts())
+        if text.get_fontfamily()[0] in ("sans-serif", OWN_FONT):
+            text.set_fontfamily(fonts_for(text.get_text()))
 
 
 class Panel(Axes):
@@ -81,6 +66,7 @@ class Panel(Axes):
 
     def clear(self) -> None:
         super().clear()
+        self.heading: Text | None = None  # the title
         self.set_prop_cycle(color=PALETTE)
         self.set_axisbelow(True)
         self.grid(color=GRID, linewidth=0.7)
@@ -101,7 +87,8 @@ class Panel(Axes):
             "y": 1.0,
             "pad": 7,
         }
-        return super().set_title(label, *args, **style | options)
+        self.heading = super().set_title(label, *args, **style | options)
+        return self.heading
 
     def legend(self, *args: Any, **options: Any) -> Legend:
         style = {"frameon": False, "fontsize": 9.5, "labelcolor": INK, "handlelength": 1.4}
@@ -114,6 +101,24 @@ class Sheet(Figure):
     def __init__(self, width: int = PAGE_SIZE[0], height: int = PAGE_SIZE[1], layout: Any = None) -> None:
         super().__init__(figsize=((width + 0.01) / DPI, (height + 0.01) / DPI), dpi=DPI, layout=layout)
         FigureCanvasAgg(self)
+        self.full_width = width
+        self.stack: Stack | None = None
+        self.target: Axes | None = None  # the panel that is there to be clicked
+        self.target_steps = 41  # the presses of an arrow key that cross it
+        self.timelines: list[Axes] = []  # the panels that run along a sound, for a playhead to sweep
+
+    def reading_order(self) -> list[Axes]:
+        return self.axes
+
+    def stack_panels(self, width: float) -> None:
+        """Put each panel under the last, to fit a screen this narrow. There is no way back."""
+        keep_text_plain(self)
+        self.stack = self.stack or Stack(self, self.reading_order(), DPI)
+        self.stack.arrange(width)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with drawing:
+            super().savefig(*args, **options)
 
     def add_subplot(self, *args: Any, **options: Any) -> Any:
         if "projection" not in options:

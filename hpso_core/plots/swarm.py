@@ -8,19 +8,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 from hpso_core.experiments.presets import AXIS_LABELS
 from hpso_core.experiments.replay import Replay, ReplayFrame
 from hpso_core.experiments.settings import LABELS
 from hpso_core.plots.mixtures import Ellipses, add_points
-from hpso_core.plots.style import COLOURS, GRID, INDIGO, INK, MUTED, Sheet, gain_ticks, round_up, signed
+from hpso_core.plots.style import COLOURS, GRID, INDIGO, MUTED, Sheet, gain_ticks, round_up, signed
 from hpso_core.training.snapshot import Snapshot
 
 STAGES = {
     "hpso": {"seed": "Seed", "perturb": "Perturb", "move": "Move", "repair": "Repair", "em": "EM steps"},
     "hpso+": {"seed": "Seed", "grow": "Grow", "try": "Try", "merge": "Merge", "em": "EM steps"},
 }
+BEAD, WORD = 0.047, 0.14  # where the list of stages has them, in shares of its width
 
 
 def positions(replay: Replay, start: int = 0) -> Iterator[float]:
@@ -47,15 +48,12 @@ class _TwoPanels(Sheet):
         self.chart.axhline(0, color=COLOURS["em"], linewidth=1.6)
         self.chart.locator_params("x", nbins=3, integer=True)
         gain_ticks(self.chart.yaxis, 4)
-        self.column_title("Gain over EM (nats)", 0.13 + chart_height)
-
-    def column_title(self, title: str, height: float) -> None:
-        self.text(0.778, height, title, fontsize=10.5, weight="bold", color=INK)
+        self.chart.set_title("Gain over EM (nats)", x=-0.28)
 
     def add_score(self, axes: Axes, name: Text) -> None:
         """A moving number that follows a fixed name."""
         width = name.get_window_extent().width * 72 / self.dpi
-        after = offset_copy(name.get_transform(), self, width + 7, units="points")
+        after = name.get_transform() + ScaledTranslation((width + 7) / 72, 0, self.dpi_scale_trans)
         style: dict[str, Any] = {"color": name.get_color(), "fontsize": name.get_fontsize(), "animated": True}
         self.scores.append(axes.text(*name.get_position(), "", transform=after, **style))
 
@@ -63,6 +61,7 @@ class _TwoPanels(Sheet):
         for axes, (title, colour) in zip((self.left, self.right), titles.items(), strict=True):
             add_points(axes, X, axis_labels)
             self.add_score(axes, axes.set_title(title, color=colour))
+        self.right.sharey(self.left)
         self.right.set(ylabel="")
         self.right.tick_params(labelleft=False)
         self.right.yaxis.get_offset_text().set_visible(False)
@@ -78,36 +77,34 @@ class ReplayFigure(_TwoPanels):
     def __init__(self, method: str) -> None:
         self.colour, self._stages = COLOURS[method], STAGES[method]
         super().__init__(0.36)
+        self.stages = self.add_subplot(position=(0.778, 0.585, 0.215, 0.345))
         self.chart.set_xlabel("Iteration")
-        self.column_title("Stage", 0.952)
-        self._heights = {stage: 0.89 - 0.068 * place for place, stage in enumerate(self._stages)}
-        words: dict[str, Any] = {
-            "transform": self.transFigure,
-            "va": "center_baseline",
-            "fontsize": 10.5,
-        }
-        line: dict[str, Any] = {"transform": self.transFigure, "clip_on": False}
-        self.chart.plot(
-            [0.788] * len(self._stages), list(self._heights.values()), "-o", ms=9, lw=2, color=GRID, **line
-        )
+        self.stages.set(title="Stage", xlim=(0, 1), ylim=(len(self._stages) - 0.5, -0.6))
+        self.stages.set_axis_off()
+        self._heights = {stage: place for place, stage in enumerate(self._stages)}
+        words: dict[str, Any] = {"va": "center_baseline", "fontsize": 10.5}
+        self.stages.plot([BEAD] * len(self._stages), range(len(self._stages)), "-o", ms=9, lw=2, color=GRID)
         for stage, height in self._heights.items():
-            self.chart.text(0.808, height, self._stages[stage], color=MUTED, **words)
+            self.stages.text(WORD, height, self._stages[stage], color=MUTED, **words)
         cover = {"facecolor": "white", "linewidth": 0}
-        self._stage = self.chart.text(
-            0, 0, "", color=self.colour, weight="bold", bbox=cover, zorder=4, animated=True, **words
+        self._stage = self.stages.text(
+            WORD, 0, "", color=self.colour, weight="bold", bbox=cover, zorder=4, animated=True, **words
         )
-        (self._bead,) = self.chart.plot([], [], "o", ms=11, animated=True, color=self.colour, **line)
+        (self._bead,) = self.stages.plot([], [], "o", ms=11, animated=True, color=self.colour)
         moving: dict[str, Any] = {"color": self.colour, "animated": True}
         (self._record,) = self.chart.plot([], [], linewidth=2, **moving)
         (self._fitness,) = self.chart.plot([], [], "o", markersize=4.5, alpha=0.45, mew=0, **moving)
+
+    def reading_order(self) -> list[Axes]:
+        return [self.left, self.right, self.stages, self.chart]
 
     def move_to(self, replay: Replay, position: float) -> Figure:
         """Draw the replay at the shot with this index, or between two. Only animated artists change."""
         position += len(replay.shots) if position < 0 else 0
         shot, step = replay.at(position)
         height = self._heights[shot.stage]
-        self._stage.set(text=self._stages[shot.stage], position=(0.808, height))
-        self._bead.set_data([0.788], [height])
+        self._stage.set(text=self._stages[shot.stage], y=height)
+        self._bead.set_data([BEAD], [height])
         self.fit_chart([replay.gain, -0.4])  # low enough to see the swarm set out
         width = round_up(max(3, len(replay.records) - 1))
         self.chart.set_xlim(-0.05 * width, 1.05 * width)
@@ -154,6 +151,7 @@ class _ChallengeFigure(_TwoPanels):
         super().__init__(0.822)
         self.add_data(X, axis_labels, {"EM from your start": INDIGO, LABELS[method]: COLOURS[method]})
         self.chart.set_xlabel("Your tries")
+        self.target = self.left
         self._yours = Ellipses(self.left, INDIGO, animated=True)
         self._best = Ellipses(self.right, COLOURS[method], animated=True)
         marks: dict[str, Any] = {"color": INDIGO, "mec": "white", "animated": True, "zorder": 5}

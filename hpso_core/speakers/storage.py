@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from hpso_core.errors import HPSOError
-from hpso_core.files import user_path
+from hpso_core.files import looked_in, user_path
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.model import Mixture
 from hpso_core.speakers.calibration import COLUMNS, Calibration
@@ -81,7 +81,8 @@ def opened(source: str | Path | bytes) -> Iterator[tuple[dict[str, Any], Voices]
         ):
             yield _unpack(arrays)
     except OSError as error:
-        raise HPSOError(f"{name} cannot be read: {error.strerror}. Check the path.") from error
+        where = looked_in(name) if isinstance(error, FileNotFoundError) else ""
+        raise HPSOError(f"{name} cannot be read: {error.strerror}{where}. Check the path.") from error
     except _NewerVersionError as error:
         raise HPSOError(f"{name} is in the newer format {error}. Upgrade hpso-core to open it.") from None
     except _DAMAGE as error:

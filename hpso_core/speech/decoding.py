@@ -13,7 +13,7 @@ import av
 import numpy as np
 
 from hpso_core.errors import HPSOError
-from hpso_core.files import explain
+from hpso_core.files import explain, looked_in
 from hpso_core.speech.audio import BLOCK_VALUES, Audio, check_size, to_mono
 
 MAX_FILE_BYTES = 4 * 10**9
@@ -97,6 +97,8 @@ def opened_file(
         raise HPSOError(f"{name}: {error}") from None
     except av.FFmpegError as error:
         raise HPSOError(f"{name}: Not audio of a kind that can be read, or cut off. {REMEDY}") from error
+    except FileNotFoundError as error:
+        raise HPSOError(f"{name}: {error.strerror}{looked_in(error.filename)}. Check the path.") from error
     except OSError as error:
         raise HPSOError(f"{name}: {explain(error, 'Check the path.')}") from error
 

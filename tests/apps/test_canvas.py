@@ -9,7 +9,10 @@ from hpso_core import HPSOError
 from hpso_core.apps.canvas import Canvas
 from hpso_core.apps.controls import slider
 from hpso_core.apps.live import live
+from hpso_core.experiments.presets import preset
+from hpso_core.plots.mixtures import plot_mixtures
 from hpso_core.plots.style import new_figure
+from tests.apps.visitor import tell
 
 
 def pixels(png):
@@ -45,3 +48,17 @@ def test_a_live_figure_leaves_its_picture_in_a_saved_notebook():
     bundle = live(sloped, slope=slider("Slope", 0.6, 0, 1))._repr_mimebundle_()
     assert "application/vnd.jupyter.widget-view+json" in bundle
     np.testing.assert_array_equal(pixels(b64decode(bundle["image/png"])), pixels(sloped(0.6)._repr_png_()))
+
+
+@pytest.mark.parametrize(
+    ("width", "density", "wide"), [(2000, 1, 880), (700, 1, 700), (700, 2, 1400), (358, 3, 1074)]
+)
+def test_a_figure_is_drawn_for_the_room_and_the_density_that_it_gets(width, density, wide):
+    canvas = Canvas()
+    tell(canvas.screen, {"width": width, "density": density})
+    canvas.show(plot_mixtures(preset("nested").X, {"One": None, "Other": None}), draft=True)
+    assert pixels(canvas.picture()).shape[1] == wide / density
+    list(canvas.rest())
+    assert pixels(canvas.picture()).shape[1] == wide and canvas.screen.geometry["size"][0] == wide / density
+    first, second = (axes.get_position() for axes in canvas.figure.axes)
+    assert (second.y1 < first.y0) == (width == 358)

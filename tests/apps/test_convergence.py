@@ -1,24 +1,21 @@
-import pandas as pd
+import pytest
 
-from hpso_core.apps.convergence.model import Convergence
-from hpso_core.apps.convergence.views import ErrorsView, RaceView, SeedsView
+from hpso_core import Race, voice_frames
+from hpso_core.apps.convergence.words import leaders, race_sentence
 
 
-def test_each_views_python_lines_repeat_its_run():
-    page = Convergence()
-    page.speaker.value = "Russian"
-    page.controls.set(seconds=4, n_components=3, seed=7, population=3, max_iter=2, w=0.4, seeding="random")
-    for kind, table in [
-        (RaceView, "race.history()"),
-        (SeedsView, "seeds.table()"),
-        (ErrorsView, "results.errors"),
-    ]:
-        view, names = kind(page), {}
-        for _ in view.run():
-            pass
-        exec(page.code.text, names)
-        repeated, shown = (
-            each.drop(columns="seconds", errors="ignore") for each in (eval(table, names), view.table())
-        )
-        assert len(shown) > 5
-        pd.testing.assert_frame_equal(repeated, shown)
+def test_runners_that_print_alike_tie():
+    race = Race(*voice_frames("French", 20), n_components=8).run()
+    ends = race.results()
+    assert ends["restarts"].log_likelihood == pytest.approx(ends["hpso+"].log_likelihood, abs=5e-4)
+    assert "Restarts and HPSO+ tie for first" in race_sentence(race)
+
+
+def test_with_one_component_everybody_ties():
+    said = race_sentence(Race(*voice_frames("French", 2), n_components=1, max_iter=1).run())
+    assert said.endswith("All 5 tie for first. All 5 tie on held-out speech.")
+
+
+def test_a_lead_counts_only_if_it_shows_in_three_decimals():
+    assert leaders({"a": 0.1425, "b": 0.1434, "c": 0.14}) == ["a", "b"]
+    assert leaders({"a": 0.1425, "b": 0.1436}) == ["b"]

@@ -61,3 +61,11 @@ def test_an_attempt_cannot_spoil_the_data():
 def test_a_students_text_stays_text():
     assert tried(lambda x: "French", "French")
     assert "<script>" not in tried(lambda x: "<script>", "French")._repr_html_()
+
+
+def test_a_diagnosis_must_hold_on_every_case():
+    cases = ((1.0, 0.5), 16), ((2.0, 0.25), 256), ((1.0, 0.3), 45)
+    assert "It returned 4, but 16" in repr(check(lambda s, reach: np.ceil((s / reach) ** 2), *cases))
+    assert "square root" in repr(check(lambda s, reach: np.ceil((2 * s / reach) ** 2) ** 0.5, *cases))
+    assert "It returned 4, but 16" in repr(check(lambda s, reach: 4, cases[0]))
+    assert "result 2. The sign" in repr(check(lambda x: (x, -x), ((1,), (1, 1)), ((2,), (2, 2))))

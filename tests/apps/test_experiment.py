@@ -1,20 +1,33 @@
+import io
+
+import pandas as pd
 import pytest
 
 from hpso_core import HPSOError, compare
-from hpso_core.apps.experiment import VIEWS, Experiment
-from hpso_core.apps.experiment.form import Form
+from hpso_core.apps.experiment import Experiment
+from hpso_core.apps.experiment.result import KINDS
 from hpso_core.apps.experiment.words import sentence
-from hpso_core.apps.text import Status
 from hpso_core.experiments.settings import Comparison
 from hpso_core.experiments.stream import comparing
+from tests.apps.visitor import download, is_stale, upload
+from tests.sounds import zip_bytes
 
 ONLY_EM = {"hpso": False, "components": "2"}
 
 
 def settings(**typed):
-    form = Form(lambda: None, Status())
-    form.controls.set(**typed)
-    return form.arguments()["settings"]
+    page = Experiment()
+    page.controls.set(**typed)
+    return page.form.inputs()["settings"]
+
+
+@pytest.fixture
+def page():
+    page = Experiment()
+    page.form.corpus.value = "japanese-vowels"
+    page.controls.set(components="2", max_iter="1 3")
+    page.build()
+    return page
 
 
 def test_the_form_opens_on_the_papers_comparison():
@@ -43,12 +56,20 @@ def test_impossible_settings_are_named(typed, message):
         settings(**typed)
 
 
-@pytest.mark.parametrize(("name", "content"), [("mine.zip", b"PK cut off"), ("mine.csv", b"a,b\n1,2\n")])
-def test_a_bad_upload_is_called_by_its_name(name, content):
-    form = Form(lambda: None, Status())
-    form._receive([(name, content)])
-    with pytest.raises(HPSOError, match=f"^{name}"):
-        form.arguments()
+def test_a_bad_upload_is_called_by_its_name_and_the_old_run_is_not_handed_out(page):
+    for name, content in [("mine.zip", b"PK cut off"), ("mine.csv", b"a,b\n1,2\n")]:
+        upload(page.form.upload, name, content)
+        page.worker.wait()
+        assert page.status.text.startswith(name) and is_stale(page)
+        assert [download(page, label) for label in ("Report", "All files", "CSV", "PNG")] == [None] * 4
+
+
+def test_advice_names_a_control_and_not_a_command_line_option(page):
+    deep = {f"{top}/{top}{low}/1.wav": b"sound" for top in "xy" for low in "pq"}
+    upload(page.form.upload, "speaker_level.zip", zip_bytes(deep))
+    page.worker.wait()
+    assert "Set Speaker level (in More settings) to" in page.status.text and "--" not in page.status.text
+    assert page.status.text.startswith("speaker_level.zip")
 
 
 def test_the_table_keeps_a_place_for_what_is_to_come():
@@ -67,27 +88,19 @@ def test_the_sentence_sets_the_best_rival_against_the_baseline():
     assert said.endswith("within the noise.")
 
 
-def test_every_view_answers_and_the_code_repeats_the_run():
-    page = Experiment()
-
-    def finish():
-        page.worker.wait()
-        page.painter.wait()
-        assert "hpso-error" not in page.status.value + page.note.value
-
-    page.form.corpus.value = "japanese-vowels"
-    page.form.controls.set(components="2", max_iter="1 3")
-    finish()
+def test_every_view_has_its_own_picture_and_its_own_table(page):
+    columns = {"Table 2": "error", "Differences": "difference", "Figure 3": "gain", "Confusion": "named"}
+    columns |= {"DET": "false_accept", "Sweep": "held_out_likelihood"}
     pictures = set()
-    for view in VIEWS:
-        page.view.value = view
-        finish()
+    for view, kind in KINDS.items():
+        page.view.kind.value = view
+        name, content = download(page, "CSV")
+        assert name == f"{kind}.csv" and columns[view] in pd.read_csv(io.BytesIO(content))
         pictures.add(page.canvas.picture())
-    assert len(pictures) == len(VIEWS)
-    exec(page.code.text, found := {})
-    assert found["results"].errors.equals(page.results.errors)
+    assert len(pictures) == len(KINDS)
 
-    page.view.value = "Differences"
-    page.form.controls.set(**ONLY_EM)
-    finish()
-    assert "Sweep" not in page.view.options and "only one method" in page.excuse.text
+    page.view.kind.value = "Differences"
+    page.controls.set(**ONLY_EM)
+    page.result()
+    assert "Sweep" not in page.view.kind.options and "only one method" in page.panels["errors"].value
+    assert download(page, "PNG") is None and download(page, "CSV") is None

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from hpso_core.apps.frame import HOME
 from hpso_core.apps.home import entries, home_html
 from hpso_core.files import shipped
 
@@ -27,5 +26,4 @@ def test_new_notebooks_appear_in_order_with_their_titles_as_text(tmp_path):
 def test_each_shipped_notebook_has_a_line_a_picture_and_a_way_home(entry):
     assert entry.line
     assert entry.thumbnail(NOTEBOOKS).exists(), f"Run: python -m scripts.screenshots {entry.name}"
-    if entry.section == "lessons":  # a dashboard's frame has the link
-        assert HOME in (NOTEBOOKS / entry.path).read_text(encoding="utf-8")
+    assert "home.ipynb)" in (NOTEBOOKS / entry.path).read_text(encoding="utf-8")

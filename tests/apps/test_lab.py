@@ -4,8 +4,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from hpso_core.apps.player import Player
 from hpso_core.apps.server import copies
 from hpso_core.apps.server.copies import copy_notebooks
+from hpso_core.apps.server.lab import WIDGET, without_widgets
 from hpso_core.errors import HPSOError
 from hpso_core.files import shipped
 
@@ -80,3 +82,15 @@ def test_a_file_in_place_of_the_folder_gets_a_message(tmp_path):
     (tmp_path / "taken").touch()
     with pytest.raises(HPSOError, match="Choose another folder"):
         copy_notebooks(tmp_path / "taken")
+
+
+def test_only_our_own_dead_widgets_give_way_to_their_pictures():
+    def kept(text, **metadata):
+        data = {WIDGET: {"model_id": "gone"}, "text/plain": text, "image/png": "x"}
+        notebook = {"metadata": metadata, "cells": [{"outputs": [{"data": data}]}, {}]}
+        without_widgets({"type": "notebook", "content": notebook})
+        return WIDGET in data
+
+    assert not kept("A live figure") and not kept(["<hpso_core.apps.player.Player object>"])
+    assert not kept(Player()._repr_mimebundle_()[0]["text/plain"])
+    assert kept("IntSlider(value=0)") and kept("A live figure", widgets={})

@@ -1,13 +1,18 @@
 """The studio without a browser: its rosters, its edits, and the page's state."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
 from hpso_core import HPSOError, SpeakerID, extract_features, fit
-from hpso_core.apps.studio import FIRST_VOICES, Studio, edits
-from hpso_core.apps.studio.roster import Loaded, Recorded, bundled_voice, seconds
+from hpso_core.apps.studio import Studio, edits
+from hpso_core.apps.studio.presence import PATIENCE
+from hpso_core.apps.studio.roster import FIRST_VOICES, Loaded, Recorded, bundled_voice, seconds
 from hpso_core.speakers.clip import ClipResult
 from hpso_core.speech.audio import Audio
+from tests.apps.visitor import download, opened, press, tell, upload
 from tests.sounds import encode, zip_bytes
 from tests.talkers import speech, with_treble
 
@@ -20,7 +25,7 @@ def pair():
 
 
 def hear(roster, clip, options=EM):
-    return ClipResult.of(roster.system(options, clip), clip)
+    return ClipResult.of(roster.system(options), clip)
 
 
 @pytest.mark.parametrize("method", ["committee", "em", "hpso"])
@@ -46,14 +51,84 @@ def test_that_treble_would_decide_if_the_band_were_not_shared():
     assert guest.score(clip) > french.score(clip)
 
 
-def test_microphone_voices_are_heard_in_the_band_that_the_clip_has():
-    roster = Recorded({})
+@pytest.fixture
+def room():
+    """A studio with two voices from a good microphone, just enrolled."""
+    studio = opened(Studio)
+    for name in ("French", "Italian man"):
+        studio.voices.edit(edits.record, f"Our {name}", with_treble(speech(name, "train", 15)))
+    return studio
+
+
+def answer(studio, audio):
+    upload(studio.clips.upload, "clip.wav", audio.wav_bytes())
+    found = studio.result().answer
+    return found and (found.closest, found.known, round(float(found.match), 4))
+
+
+@pytest.mark.parametrize("band", ["Widest", "Telephone"])
+def test_the_saved_file_gives_the_pages_answers_for_any_clip(room, band):
+    room.band.label = band
+    _, saved = download(room, "Save voices")
+    other = opened(Studio)
+    upload(other.load, "voices.npz", saved)
+    assert not other.result().is_error and not other.status.is_error
     for name in ("French", "Russian"):
-        roster, _ = edits.record(roster, name, with_treble(speech(name, "train", 15)))
-    clip = speech("Russian")
-    for audio, rate in [(with_treble(clip), 16_000), (clip, 8000), (clip.resampled(44_100), 8000)]:
-        result = hear(roster, audio)
-        assert (result.closest, result.analysis.rate) == ("Russian", rate)
+        for clip in (with_treble(speech(name)), speech(name), speech(name).resampled(44_100)):
+            found = answer(room, clip)
+            assert found == answer(other, clip)
+            assert bool(found) == (band == "Telephone" or clip.rate == 48_000)
+            assert not found or found[1] == (name == "French")
+    assert ("set Band to Telephone" in room.status.text) == (band == "Widest")
+
+
+@pytest.mark.parametrize("content", [b"not audio" * 99, Audio(np.zeros(16_000, "float32"), 8000).wav_bytes()])
+def test_a_clip_that_cannot_be_used_takes_the_last_answer_away(content):
+    studio = opened(Studio)
+    assert "French" in studio.panels["verdict"].value
+    upload(studio.clips.upload, "bad.wav", content)
+    assert (
+        studio.result().sentence().startswith("bad.wav: ") and "No answer" in studio.panels["verdict"].value
+    )
+    assert not studio.canvas.picture() and not studio.player.wav
+    assert download(studio, "CSV") is None and download(studio, "Save voices")
+
+
+def test_undo_and_redo_go_through_every_change_and_skip_those_that_did_nothing(room):
+    tell(room.voices.list, {"name": "Our French"})
+    tell(room.voices.list, {"name": "Our French"})
+    for label, count in [
+        ("Remove all", 0),
+        ("Remove all", 0),
+        ("Undo", 1),
+        ("Undo", 2),
+        ("Undo", 5),
+        ("Redo", 2),
+    ]:
+        press(room, label)
+        assert len(room.roster.names) == len(room.voices.list.rows) == count
+
+
+def test_the_browser_asks_before_leaving_only_while_a_recording_is_unsaved(room):
+    assert not opened(Studio).presence.unsaved
+    room.result()
+    assert room.presence.unsaved
+    download(room, "Save voices")
+    assert not room.presence.unsaved
+
+
+def test_no_sound_outlives_the_page(room):
+    answer(room, with_treble(speech("French")))
+    held = [
+        weakref.ref(each) for each in (room.clip.audio, room.roster.sounds["Our French"][0], room.shown.value)
+    ]
+    for _ in range(PATIENCE["open"]):
+        room.presence.call()
+    assert room.result().value is held[2]()
+    room.presence.call()
+    room.result()
+    gc.collect()
+    assert [each() for each in held] == [None] * 3 and room.roster.names == list(FIRST_VOICES)
 
 
 def test_the_opening_voices_step_aside_for_two_from_the_room_and_can_come_back():
@@ -103,6 +178,7 @@ def test_a_bad_file_is_named_and_the_rest_are_enrolled(pair):
         (np.zeros(0), "No speech"),
         (np.random.default_rng(0).normal(0, 0.01, 40_000), "steady noise"),
         (speech("French", seconds=1).signal, "1.0 s, and needs 2"),
+        (np.pad(speech("French").signal[4000:6400], 16_000), "0.3 s of speech"),
     ],
 )
 def test_a_recording_without_enough_speech_is_refused(pair, signal, message):
@@ -123,7 +199,7 @@ def test_the_limits_are_told(pair, monkeypatch):
 
 def test_loaded_voices_can_be_edited_and_each_earlier_roster_stays_whole(pair):
     clip = speech("French")
-    loaded, _ = edits.load(Recorded({}), [("v.npz", pair.system(EM, clip).to_bytes())])
+    loaded, _ = edits.load(Recorded({}), [("v.npz", pair.system(EM).to_bytes())])
     assert hear(loaded, clip).scores.equals(hear(pair, clip).scores)
     more, _ = edits.record(loaded, "", with_treble(speech("Russian", "train", 20)))
     renamed, _ = edits.rename(more, "Voice 1", "=1+1")
@@ -144,10 +220,10 @@ def test_a_file_of_features_is_refused(pair):
 
 def test_no_quick_edit_is_dropped_and_the_code_repeats_the_answer(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    studio = Studio()
-    studio.edit(edits.add_bundled, "Russian")
-    studio.edit(edits.rename, "English", "French")  # refused
-    studio.edit(edits.remove, "English")
+    studio = opened(Studio)
+    studio.voices.edit(edits.add_bundled, "Russian")
+    studio.voices.edit(edits.rename, "English", "French")  # refused
+    studio.voices.edit(edits.remove, "English")
     studio.method.value = "em"
     studio.worker.wait()
     assert studio.roster.names == [*FIRST_VOICES[1:], "Russian"]
@@ -156,12 +232,12 @@ def test_no_quick_edit_is_dropped_and_the_code_repeats_the_answer(tmp_path, monk
     (tmp_path / "clip.wav").write_bytes(studio.clip.audio.wav_bytes())
     *lines, last = studio.code.text.splitlines()
     exec("\n".join([*lines, f"answer = {last}"]), found := {})
-    assert found["answer"].score[0] == pytest.approx(studio.result.scores.max(), abs=1e-4)
+    assert found["answer"].score[0] == pytest.approx(studio.result().answer.scores.max(), abs=1e-4)
 
-    studio.edit(edits.load, [("v.npz", studio.system().to_bytes())])
+    studio.voices.edit(edits.load, [("v.npz", studio.result().value.to_bytes())])
     studio.worker.wait()
     assert isinstance(studio.roster, Loaded) and "holds no sound" in studio.fixed.text
-    studio.undo.click()
+    studio.voices.undo.click()
     studio.worker.wait()
     assert list(studio.roster.sounds) == [*FIRST_VOICES[1:], "Russian"]
 
@@ -172,8 +248,8 @@ def test_a_pattern_names_the_speakers_of_loose_files_and_of_a_flat_zip(pair):
         for name, voice in (("ann", "Russian"), ("bo", "Italian man"))
         for take in range(2)
     }
-    for upload in (list(files.items()), [("flat.zip", zip_bytes(files))]):
-        assert edits.upload(pair, "", upload, None, "{speaker}_#")[0].names[-2:] == ["ann", "bo"]
+    for chosen in (list(files.items()), [("flat.zip", zip_bytes(files))]):
+        assert edits.upload(pair, "", chosen, None, "{speaker}_#")[0].names[-2:] == ["ann", "bo"]
 
 
 def test_the_same_sound_is_not_enrolled_twice(pair):

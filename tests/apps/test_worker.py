@@ -41,3 +41,23 @@ def test_an_error_is_shown_as_text_and_the_worker_goes_on():
     worker.stop()  # with nothing running, the result stays
     worker.wait()
     assert worker.status.text == "Fine."
+
+
+def test_errands_are_all_done_in_order_while_a_job_goes_on():
+    worker, log, done = Worker(Status()), [], threading.Event()
+
+    def endless():
+        while True:
+            yield
+
+    worker.start(endless)
+    worker.errand(lambda: log.append("last"), ready=lambda: False)
+    for number in range(50):
+        worker.errand(lambda number=number: log.append(number))
+        worker.start(endless)
+    worker.errand(done.set)
+    done.wait()
+    assert log == list(range(50))
+    worker.stop()
+    worker.wait()
+    assert log[50:] == ["last"]

@@ -5,13 +5,14 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.browser.driver import DASHBOARD, Visitor, chromium, running
+from hpso_core.files import shipped
+from tests.browser.driver import SERVE, Visitor, chromium, running
 
 
 @pytest.fixture(scope="session")
 def server():
-    """`hpso dashboard`, as users start it."""
-    with running(*DASHBOARD) as started:
+    """Without a spare process, which would be prepared for nothing after most tests."""
+    with running("-c", SERVE, str(shipped("notebooks")), "3600") as started:
         yield started
 
 
@@ -37,14 +38,16 @@ def browser(launch):
 def visit(browser, launch, server):
     """`visit("dashboards/convergence")` opens that page as a new visitor, and returns Playwright's page.
 
-    With `flags`, the visitor gets a Chromium of their own. `at` is another server.
+    With `flags`, the visitor gets a Chromium of their own. `at` is another server, and `screen` has
+    Playwright's options for the window. `visit.last` is the newest `Visitor`.
     """
     visitors = []
     with ExitStack() as stack:
 
-        def open_page(name="", *, flags=(), at=server):
+        def open_page(name="", *, flags=(), at=server, **screen):
             own = stack.enter_context(launch(*flags)) if flags else browser
-            visitors.append(stack.enter_context(Visitor(own, at)))
+            visitors.append(stack.enter_context(Visitor(own, at, **screen)))
+            open_page.last = visitors[-1]
             return visitors[-1].open(name)
 
         yield open_page

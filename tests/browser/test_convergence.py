@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from hpso_core import fit
 from hpso_core.experiments.race import voice_frames
-from tests.browser.driver import control, download, picture, press, set_control, settle, status
+from tests.browser.driver import download, picture, press, set_control, settle, slider, status
 
 
 def gain_of_hpso(speaker, n_components, **swarm):
@@ -21,7 +21,7 @@ def test_a_slider_changes_the_race_and_the_buttons_walk_through_it(visit):
     expect(page.get_by_role("button", name="Reset")).to_be_in_viewport(ratio=1)
     finished = picture(page)
 
-    control(page, "EM steps").locator(".slider-container").click(position={"x": 1, "y": 10})
+    slider(page, "EM steps").click(position={"x": 1, "y": 10})
     expect(status(page)).to_contain_text(gain_of_hpso("English", 16, em_steps=0))
     assert picture(page) != finished
     press(page, "Restore the paper's settings")

@@ -49,6 +49,8 @@ def test_an_uploaded_corpus_and_its_mishaps(visit):
     set_control(page, "Components", "2")
     upload(page, "cut.zip", b"PK" + bytes(99))
     expect(status(page).get_by_role("alert")).to_contain_text("zip")
+    expect(page.get_by_text("From earlier settings")).to_be_visible()
+    expect(page.locator(".hpso-code pre")).to_be_hidden()
     upload(page, "list.csv", f"file,speaker\n{__file__},a\n{__file__},b\n".encode())
     expect(status(page).get_by_role("alert")).to_contain_text("did not come with it")
 
@@ -60,11 +62,11 @@ def test_an_uploaded_corpus_and_its_mishaps(visit):
     }
     upload(page, "<b>class.zip", zip_bytes(takes | {"south/=1+1/bad.wav": b"text" * 99}))
     expect(status(page)).to_contain_text("Which level of folders")
-    page.get_by_text("More settings").click()
+    page.get_by_text("More settings", exact=True).click()
     set_control(page, "Speaker level", 2)
-    expect(status(page, 1)).to_contain_text("3 speakers")
+    expect(page.locator(".hpso-notice")).to_contain_text("3 speakers")
     expect(page.locator(".hpso-table")).to_contain_text("bad.wav")
     expect(page.locator(".hpso-code")).to_contain_text("compare('<b>class.zip'")
     press(page, "Confusion")
-    expect(page.locator(".hpso-errors")).to_have_count(0)
+    expect(page.locator(".hpso-errors table")).to_have_count(0)
     expect(page.get_by_role("alert")).to_have_count(0)

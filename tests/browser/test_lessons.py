@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from hpso_core.apps.home import entries
 from hpso_core.files import shipped
-from tests.browser.driver import SERVE, running, settle
+from tests.browser.driver import SERVE, finish_lesson, nudge, running, settle
 
 SLOW = ("04", "06", "07", "08")
 LESSONS = [entry.name for entry in entries(shipped("notebooks")) if entry.name[0].isdigit()]
@@ -32,32 +32,19 @@ def server(tmp_path_factory):
         yield started
 
 
-def move_first_control(figure):
-    control = figure.locator(".hpso-control").first
-    kind = control.get_attribute("class")
-    if "widget-dropdown" in kind:
-        control.locator("select").select_option(
-            index=control.locator("select").evaluate("s => +!s.selectedIndex")
-        )
-    elif "widget-toggle-buttons" in kind:
-        control.locator("button:not(.mod-active)").first.click()
-    elif "widget-checkbox" in kind:
-        control.locator("input").click()
-    else:
-        handle = control.get_by_role("slider")
-        at_start = handle.get_attribute("aria-valuenow") == handle.get_attribute("aria-valuemin")
-        handle.press("End" if at_start else "Home")
-        expect(handle).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
-
-
-def test_a_lesson_shows_its_title_and_picture_while_it_starts(visit, server):
-    page = visit()
-    page.goto(server.url("lessons/02-em-and-why-it-gets-stuck"), wait_until="commit")
-    loading = page.locator("#loading")
-    expect(loading.locator("img")).to_be_visible()
-    expect(loading).to_contain_text(re.compile("gets stuck.*Starting", re.S))
-    expect(page.locator(".hpso-live").first).to_be_visible()
-    expect(loading).to_have_count(0)
+def test_a_lesson_scrolls_and_prints_as_a_page_does(visit):
+    page = visit("lessons/02-em-and-why-it-gets-stuck")
+    finish_lesson(page)
+    page.mouse.move(5, 300)  # in the margin
+    page.mouse.wheel(0, 3000)
+    page.wait_for_function("scrollY >= 3000")
+    page.keyboard.press("PageDown")
+    page.wait_for_function("scrollY > 3500")
+    link = page.get_by_role("link").last
+    assert link.evaluate(
+        "link => link.getBoundingClientRect().bottom < document.body.getBoundingClientRect().bottom"
+    )
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) > 8
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -68,10 +55,12 @@ def test_a_lesson_shows_its_mathematics_and_follows_its_controls(visit, name):
 
     figure = page.locator(".hpso-live").first
     image = figure.locator(".hpso-canvas img")
-    before = image.get_attribute("src")
-    move_first_control(figure)
-    expect(image).not_to_have_attribute("src", before)
+    source = image.get_attribute("src")
+    nudge(figure.locator(".hpso-control").first)
+    expect(image).not_to_have_attribute("src", source)
+    finish_lesson(page)
     settle(page)
+    expect(page.get_by_text("There was an error")).to_have_count(0)
     expect(page.locator(".hpso-error")).to_have_count(0)
 
     solution = page.locator("details", has=page.get_by_text("Solution", exact=True)).first

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from hpso_core.experiments.parameter_map import ParameterMap
 from hpso_core.experiments.presets import preset
 from hpso_core.plots.parameter_map import plot_map
-from tests.browser.driver import control, download, picture, press, set_control, settle, status
+from tests.browser.driver import control, download, picture, press, set_control, settle, slider, status
 from tests.browser.figures import click_at, run_code
 
 
@@ -46,7 +46,7 @@ def test_fill_stop_choose_a_cell_and_repeat_in_python(visit):
     set_control(page, "Iterations", "many")
     expect(page.get_by_role("alert")).to_contain_text("must be a number")
     set_control(page, "Iterations", 30)
-    control(page, "Own pull").locator(".noUi-handle").focus()
+    slider(page, "Own pull").focus()
     for key in ["ArrowRight"] * 50 + ["ArrowLeft"] * 50 + ["ArrowRight", "ArrowLeft"] * 50:
         page.keyboard.press(key)
     expect(status(page)).to_contain_text("At the paper's values")

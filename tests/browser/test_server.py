@@ -1,19 +1,28 @@
 """The server and the toolkit, on a sample page and lesson in a read-only folder with an awkward name."""
 
+import asyncio
 import hashlib
 import io
 import json
-import time
+import socket
+import subprocess
+import sys
 import urllib.error
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
+from uuid import uuid4
 
 import nbformat
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from tornado.httpclient import HTTPClientError
+from tornado.websocket import websocket_connect
 
+from hpso_core.apps.server import own_addresses
 from tests.browser.driver import (
     SERVE,
     control,
@@ -23,7 +32,9 @@ from tests.browser.driver import (
     running,
     set_control,
     settle,
+    slider,
     status,
+    wait_until_gone,
 )
 
 LESSON = """
@@ -71,13 +82,6 @@ def fetch(url):
             return reply.status, reply.read().decode()
     except urllib.error.HTTPError as refusal:
         return refusal.code, refusal.read().decode()
-
-
-def wait_until_gone(kernels):
-    deadline = time.monotonic() + 60
-    while any(kernel.is_running() for kernel in kernels):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_listens_on_loopback_and_needs_the_token(server):
@@ -164,7 +168,7 @@ def test_two_hundred_quick_moves_end_on_the_right_picture(visit, server):
     expect(status(page)).to_have_text("Drew 0.0.")
     assert picture(page) != wanted
 
-    control(page, "Inertia").locator(".noUi-handle").focus()
+    slider(page, "Inertia").focus()
     for _ in range(200):
         page.keyboard.press("ArrowRight")
     expect(status(page)).to_have_text("Drew 2.0.")
@@ -221,3 +225,58 @@ def test_a_lesson_shows_its_code_and_equations_and_survives_an_error(visit):
     set_control(page, "Slope", 2)
     expect(status(page)).to_have_text("The slope is 2.")
     assert picture(page) != before
+
+
+def test_a_typed_number_applies_or_is_refused_in_words(visit):
+    page = visit("dashboards/sample")
+    box, code = control(page, "Inertia").get_by_role("textbox"), page.locator(".hpso-code")
+    for typed, leave, applied in [("0.333", "Tab", "0.333"), ("7,5", "Enter", "7.5")]:
+        box.fill(typed)
+        box.press(leave)
+        expect(code).to_contain_text(f"w={applied})")
+        expect(box).to_have_value(applied.ljust(4, "0"))
+    for typed in ("11", "much", ""):
+        box.fill(typed)
+        box.blur()
+        expect(page.get_by_role("alert")).to_contain_text(f"“{typed}” is not a number from 0 to 10")
+        expect(box).to_have_value("7.50")
+    box.fill("1")
+    box.press("Escape")
+    expect(box).to_have_value("7.50")
+
+    control(page, "EM steps").get_by_role("textbox").fill("4")
+    download(page, "PNG")  # without Enter
+    expect(code).to_contain_text("w=7.5, em_steps=4")
+    box.fill("1")
+    press(page, "Restore the paper's settings")
+    expect(code).to_contain_text("fit(X)")
+    expect(box).to_have_value("0.10")
+
+
+def test_a_page_that_calls_an_ended_process_prints_no_traceback(server):
+    said = len(server.printed)
+    address = f"{server.origin}/api/kernels/{uuid4()}/channels?token={server.token}"
+
+    async def call():
+        with pytest.raises(HTTPClientError, match="404"):
+            await websocket_connect(address.replace("http", "ws"))
+
+    with ThreadPoolExecutor() as other:  # Playwright has this thread's event loop
+        other.submit(asyncio.run, call()).result()
+    assert fetch(server.url())[0] == 200
+    assert "Traceback" not in "".join(server.printed[said:])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_a_low_limit_on_open_files_is_raised():
+    code = (
+        "from resource import *; from hpso_core.apps.server import allow_open_files;"
+        "setrlimit(RLIMIT_NOFILE, (256, 1024)); allow_open_files(); print(getrlimit(RLIMIT_NOFILE))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(1024, 1024)\n"
+
+
+def test_a_class_is_given_ip_addresses_as_well_as_the_name(monkeypatch):
+    links = [SimpleNamespace(family=socket.AF_INET, address=each) for each in ("127.0.0.1", "192.0.2.7")]
+    monkeypatch.setattr("psutil.net_if_addrs", lambda: {"all": links})
+    assert own_addresses() == ["192.0.2.7", socket.gethostname()]

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from hpso_core import SpeakerID
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.decoding import read_audio
-from tests.browser.driver import download, microphone, picture, press, set_control, settle
+from tests.browser.driver import download, microphone, picture, press, set_control, settle, wait_until_gone
 from tests.talkers import speech, with_treble
 
 STUDIO = "dashboards/studio"
@@ -20,6 +20,10 @@ def verdict(page):
 
 def said(page):
     return page.locator(".hpso-answer .hpso-status")
+
+
+def notice(page):
+    return page.locator(".hpso-voices .hpso-notice")
 
 
 def upload(page, label, name, content):
@@ -47,8 +51,10 @@ def guest(tmp_path):
     return tmp_path / "guest.wav"
 
 
-def test_a_stranger_enrols_by_microphone_and_is_then_known(visit, guest):
+def test_a_stranger_enrols_by_microphone_and_is_then_known(visit, guest, server):
+    before = server.kernels()
     page = visit(STUDIO, flags=microphone(guest))
+    own = server.kernels() - before
     expect(verdict(page)).to_have_text("French")
     expect(page.locator("header")).to_contain_text("not access control")
 
@@ -66,8 +72,11 @@ def test_a_stranger_enrols_by_microphone_and_is_then_known(visit, guest):
     expect_voices(page, [*FIRST, "Ana"])
     expect(verdict(page)).to_have_text("Ana")
 
+    visit.last.stays = True
+    page.get_by_role("link", name="Home").click(no_wait_after=True)
     press(page, "Record a voice")
     press(page, "Cancel")
+    assert visit.last.questions == ["beforeunload"]
     press(page, "French")
     expect(verdict(page)).to_have_text("French")
     upload(page, "Upload a clip", "unheard.wav", speech("Russian").wav_bytes())  # at 8 kHz
@@ -75,12 +84,16 @@ def test_a_stranger_enrols_by_microphone_and_is_then_known(visit, guest):
     expect_voices(page, [*FIRST, "Ana"])
     page.evaluate("document.querySelector('audio').play()")
     expect(page.locator(".hpso-playhead").first).to_be_visible()
+    visit.last.stays = False
+    page.get_by_role("link", name="Home").click()
+    expect(page.locator(".hpso-cards").first).to_be_visible()
+    wait_until_gone(own)
 
 
 def test_voices_are_edited_saved_and_loaded_by_another_visitor(visit):
     page, hostile = visit(STUDIO), "<img src=x> $x_$"
     page.locator("select").select_option(label="Russian")
-    page.get_by_label("Remove English").click()
+    page.get_by_label("Remove English").dblclick(delay=150)
     expect_voices(page, [*FIRST[1:], "Russian"])
     rename(page, "French", hostile)
     expect(verdict(page)).to_have_text(hostile)
@@ -104,7 +117,7 @@ def test_voices_are_edited_saved_and_loaded_by_another_visitor(visit):
     expect_voices(other, sorted(names))
     expect(other.locator(".hpso-side")).to_contain_text("holds no sound")
     expect(verdict(other)).to_have_text(hostile)
-    press(other, "Remove all")
+    other.get_by_role("button", name="Remove all").dblclick()
     expect(said(other)).to_contain_text("Nobody is enrolled")
     press(other, "Undo")
     expect(verdict(other)).to_have_text(hostile)
@@ -126,22 +139,23 @@ def test_each_mishap_gets_a_message_and_loses_nothing(visit, guest, tmp_path):
     with (tmp_path / "huge.wav").open("wb") as huge:
         huge.truncate(201 * 10**6)
     files.set_input_files(tmp_path / "huge.wav")
-    expect(said(page)).to_contain_text("over the limit of 200 MB")
+    expect(notice(page)).to_contain_text("over the limit of 200 MB")
     for label, name, message in [
         ("Files", "a.wav", "Not audio"),
         ("Load voices", "b.wav", "The file is not a whole hpso-core model file"),
         ("Upload a clip", "c.wav", "Not audio"),
     ]:
         upload(page, label, name, b"not audio" * 99)
-        expect(said(page)).to_contain_text(f"{name}: {message}")
+        expect(page.get_by_role("alert").filter(has_text=f"{name}: {message}")).to_be_visible()
         settle(page)
+    expect(verdict(page)).to_have_text("No answer")
     press(page, "Record a voice")
-    expect(said(page)).to_contain_text("microphone was denied")
+    expect(notice(page)).to_contain_text("microphone was denied")
     page.evaluate("Object.defineProperty(window, 'isSecureContext', {value: false}) && 0")
     press(page, "Record a clip")
     expect(said(page)).to_contain_text("only on localhost or HTTPS")
     rename(page, "Ana", "French")
-    expect(said(page)).to_contain_text("already enrolled")
+    expect(notice(page)).to_contain_text("already enrolled")
     page.get_by_text("More settings").click()
     set_control(page, "Components", -3)
     expect(said(page)).to_contain_text("Components is -3")

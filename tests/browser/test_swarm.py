@@ -10,7 +10,7 @@ from hpso_core.experiments.replay import Replay
 from hpso_core.experiments.settings import VARIANTS
 from hpso_core.plots.landscape import plot_landscape
 from hpso_core.plots.swarm import plot_challenge
-from tests.browser.driver import control, download, picture, press, set_control, settle, status
+from tests.browser.driver import control, download, picture, press, set_control, settle, slider, status
 from tests.browser.figures import click_at, run_code
 
 
@@ -39,7 +39,14 @@ def test_watch_step_scrub_and_play(visit):
     says(page, "Over 20 seeds it is ahead on")
     end = picture(page)
     seen = {end}
-    for words in ("The seed", "random draw", "floors", "pulled towards", "Iteration 1: weights", "uphill"):
+    for words in (
+        "The seed",
+        "random draw",
+        "floors",
+        "pulled towards",
+        "Iteration 1: weights",
+        "step 1 of 5",
+    ):
         press(page, "Step")
         says(page, words)
         seen.add(picture(page))
@@ -57,7 +64,7 @@ def test_watch_step_scrub_and_play(visit):
     says(page, "HPSO ends")
     assert picture(page) == end
 
-    control(page, "Inertia").locator(".noUi-handle").focus()
+    slider(page, "Inertia").focus()
     for key in ["ArrowRight", "ArrowLeft"] * 10:
         for _ in range(10):
             page.keyboard.press(key)
@@ -107,19 +114,20 @@ def test_tables_good_and_bad_and_impossible_settings(visit):
         page, "mine.csv", pd.DataFrame(rows, columns=["$x_$", "<b>y</b>", "z"]).to_csv(sep=";", decimal=",")
     )
     expect(page.get_by_text("6,000 rows, sampled to 5,000")).to_be_visible()
-    expect(page.locator(".hpso-code")).to_contain_text("[['$x_$', '<b>y</b>']]")
+    expect(page.locator(".hpso-code")).to_contain_text("columns=['$x_$', '<b>y</b>']")
     for content, message in [
         (b"\x89PNG\xff\x00", "not UTF-8"),
         ("a,name\n1,x\n2,y\n", "only one column"),
-        ("a,b\n1,2\n3,\n4,5\n", "line 3"),
     ]:
         upload(page, "bad.csv", content)
         expect(alert).to_contain_text(message)
     set_control(page, "Up", "$x_$")
     expect(alert).to_contain_text("Choose two different columns")
     set_control(page, "Up", "z")
-    expect(page.locator(".hpso-code")).to_contain_text("read_points('mine.csv'))[['$x_$', 'z']]")
+    expect(page.locator(".hpso-code")).to_contain_text("read_points('mine.csv', columns=['$x_$', 'z'])")
 
+    upload(page, "gap.csv", "a,b\n1,2\n3,\n4,5\n")
+    expect(alert).to_contain_text("line 3")
     upload(page, "few.csv", "a,b\n1,2\n3,5\n")
     expect(alert).to_contain_text("few.csv has 2 rows, fewer than the 4 components")
     set_control(page, "Data", "Separate clusters")

@@ -1,6 +1,7 @@
 """Every notebook runs, and every lesson keeps the rules of the course."""
 
 import re
+from itertools import pairwise
 
 import nbformat
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from hpso_core.files import shipped
 from hpso_core.mixture.engine.compiling import COMPILING
 from scripts.refresh_notebooks import KEPT, execute, notebook_paths
-from tests.notebooks.conventions import SOLUTION, unchecked_numbers, with_assertions
+from tests.notebooks.conventions import SOLUTION, checker, unchecked_numbers, with_assertions
 
 
 def each(paths):
@@ -106,3 +107,26 @@ def test_every_number_in_its_prose_is_checked(notebook):
 def test_its_links_lead_somewhere(notebook):
     links = [link for cell in notebook.cells for link in re.findall(r"\]\((\S+?\.ipynb)\)", cell.source)]
     assert [link for link in links if not (shipped("notebooks") / "lessons" / link).exists()] == []
+
+
+@every_lesson
+def test_its_hints_are_folded_away(notebook):
+    for exercise, after in pairwise(notebook.cells):
+        if exercise.cell_type == "code" and checker(exercise):
+            assert "hint" not in exercise.source and after.source.startswith("<details><summary>Hint")
+
+
+@every_notebook
+def test_no_folder_can_take_the_place_of_its_bundled_voices(notebook):
+    assert not re.search(
+        r"""(compare|enrol|load_corpus)\(["']voices""", "".join(cell.source for cell in notebook.cells)
+    )
+
+
+@pytest.mark.parametrize("methods", [["em"], ["ubm", "committee"]])
+def test_the_research_notebook_runs_with_any_methods(methods, capsys):
+    notebook, names = nbformat.read(shipped("notebooks") / "lessons/research.ipynb", 4), {}
+    for cell in cells(notebook, "code"):
+        exec(cell.source, names)
+        names.get("SETTINGS", {}).update(methods=methods, components=2)
+    assert ("only one method" if len(methods) == 1 else "no training curves") in capsys.readouterr().out

@@ -1,16 +1,49 @@
 """The Convergence dashboard: the paper's Figure 3, live."""
 
-from hpso_core.apps.convergence.model import Convergence
+from hpso_core.apps.controls import SEED_SLIDER, SWARM_SLIDERS, Controls, choice
 from hpso_core.apps.convergence.views import ErrorsView, RaceView, SeedsView
+from hpso_core.apps.convergence.words import GUIDE
+from hpso_core.apps.dashboard import Dashboard
 from hpso_core.apps.frame import Page
+from hpso_core.apps.result import Inputs
+from hpso_core.settings import Spec
+from hpso_core.speech.bundled import voices
+from hpso_core.training.settings import COMPONENTS, SEED, HPSOSettings
+
+SECONDS = Spec(20, "Training speech (s)", "Less speech overfits sooner.", int, low=1, high=30)
+SPECS = {"seconds": SECONDS, "n_components": COMPONENTS, "seed": SEED, **HPSOSettings.specs()}
+SLIDERS = {
+    "seconds": (SECONDS.low, SECONDS.high),
+    "n_components": (1, 64),
+    "seed": SEED_SLIDER,
+    **SWARM_SLIDERS,
+}
+
+
+class Convergence(Dashboard):
+    title, guide = "Convergence", GUIDE
+    question = "Does the swarm find a better model than EM, and at what cost?"
+
+    def __init__(self) -> None:
+        super().__init__(Controls(SPECS, SLIDERS))
+        self.speaker = choice("Speaker", voices().speakers, help="Whose speech the mixtures are fitted to.")
+        self.follow(self.speaker)
+        self.tabbed(
+            {
+                "One race": RaceView(self),
+                "Many seeds": SeedsView(self),
+                "Identify all speakers": ErrorsView(self),
+            }
+        )
+
+    def inputs(self) -> Inputs:
+        """The arguments of `voice_frames`, and the keywords of `Race`."""
+        settings = self.controls.changed
+        return {"voice": (self.speaker.value, settings.pop("seconds", SECONDS.default)), "settings": settings}
+
+    def build(self) -> Page:
+        return self.lay_out([self.speaker, self.controls], [self.tabs, self.status])
 
 
 def convergence_page() -> Page:
-    page = Convergence()
-    main = page.tabbed(
-        {"One race": RaceView(page), "Many seeds": SeedsView(page), "Identify all speakers": ErrorsView(page)}
-    )
-    page.follow(page.speaker, page.controls)
-    page.refresh()
-    page.worker.wait()
-    return page.page([page.speaker, page.controls], main)
+    return Convergence().build()

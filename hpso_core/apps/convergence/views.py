@@ -1,202 +1,173 @@
-"""The Convergence page's views. Each has a canvas, its own buttons, and a `run` job that fills them."""
+"""The Convergence page's views: how each is computed, and its own buttons."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
+from itertools import islice
 from math import inf
 from typing import Any
 
 import ipywidgets as widgets
 
 from hpso_core.apps.controls import button, choice, slider
-from hpso_core.apps.convergence.model import Convergence
-from hpso_core.apps.convergence.words import errors_sentence, race_sentence, seeds_sentence
-from hpso_core.apps.dashboard import View
-from hpso_core.apps.text import call
+from hpso_core.apps.convergence.results import (
+    CLIP_SECONDS,
+    FEWEST_SEEDS,
+    ErrorsResult,
+    RaceResult,
+    SeedsResult,
+)
+from hpso_core.apps.dashboard import Dashboard, Steps, View
+from hpso_core.apps.result import Inputs
+from hpso_core.apps.worker import in_background
 from hpso_core.experiments.fairness import for_swarm, swarm_passes
 from hpso_core.experiments.race import Race, Seeds, voice_frames
 from hpso_core.experiments.stream import comparing
-from hpso_core.plots.comparison import plot_speaker_errors
-from hpso_core.plots.convergence import plot_race, plot_seeds
+from hpso_core.speech.bundled import voices
+from hpso_core.training.settings import SEED, HPSOSettings
 
 PLAY_FRAMES = 120
-FEWEST_SEEDS = 5
-CLIP_SECONDS, MAIN_CLIP = (0.2, 0.5, 1, 2), 0.5
 BETWEEN_GLIMPSES = 0.2  # seconds: drawing more often would delay the result
 QUICK_RACE = 0.6  # seconds: a race that ends by then is shown only at its start and its end
 
 
-class _Runnable(View):
-    """A view with Run and Stop."""
-
-    def __init__(self, page: Convergence, *tools: widgets.Widget) -> None:
-        self.page = page
-        run = button("Run", lambda: self.worker.start(self.play), help="Watch it happen", primary=True)
-        super().__init__(page, run, button("Stop", lambda: self.worker.stop(self.stopped)), *tools)
-
-    def play(self) -> Iterator[Any]:
-        return self.run()
-
-    def stopped(self) -> None:
-        self.status.say("Stopped. Press Run to start again.")
+def swarm_of(settings: dict[str, Any]) -> HPSOSettings:
+    return HPSOSettings(**{name: settings[name] for name in settings.keys() & HPSOSettings.specs()})
 
 
-class RaceView(_Runnable):
-    """One race. Run, Step and Reset move `until`, the work at which the picture stands."""
+def run_and_stop(page: Dashboard, run: Callable[[Inputs], Steps]) -> list[widgets.Button]:
+    start = button("Run", lambda: page.start(run), help="Watch it happen", primary=True)
+    return [start, button("Stop", page.stop)]
 
-    name, about = "race", "Each trainer's log-likelihood as it works"
 
-    def __init__(self, page: Convergence) -> None:
+class RaceView(View):
+    """One race. Run, Step and Reset move `until`, the work at which the picture is to stand."""
+
+    def __init__(self, page: Dashboard) -> None:
         self.until = inf
-        self.race: Any = None
-        self._racing: object = None
         options = {"Passes": "passes", "Iterations": "iteration", "Seconds": "seconds"}
         about = "A pass evaluates one model on all frames. Iterations hide HPSO's cost."
         self.against = choice("Against", options, buttons=True, help=about)
-        self.against.observe(lambda _: page.worker.start(self._go), "value")
+        self.against.observe(page.redraw, "value")
         super().__init__(
             page,
-            button("Step", self._step, help="One move of the swarm, and as much work for the others"),
-            button("Reset", self._reset, help="Back to the start"),
+            *run_and_stop(page, self.play),
+            button("Step", self.step, help="One move of the swarm, and as much work for the others"),
+            button("Reset", self.reset, help="Back to the start"),
             self.against,
         )
 
-    def run(self) -> Iterator[Any]:
+    def inputs(self) -> Inputs:
+        return self.page.inputs()
+
+    def run(self, inputs: Inputs) -> Steps:
         self.until = inf
-        return self._go()
+        return self._go(inputs)
 
-    def play(self) -> Iterator[Any]:
-        race = self._current_race()
+    def play(self, inputs: Inputs) -> Steps:
+        race = self._race(inputs)
         self.until = self.until if self.until < race.budget else race.swarm.population
-        while self.until < race.budget:
-            self.until += race.budget / PLAY_FRAMES
-            if race.behind(self.until):
-                yield from race.advance(self.until)
-            self.canvas.pace()
-            self._draw(race)
-            yield
-        yield from self.run()
+        while (until := self.until + race.budget / PLAY_FRAMES) < race.budget:
+            if race.behind(until):
+                yield from race.advance(until)
+            self.page.canvas.pace()
+            self.until = until
+            yield RaceResult(inputs, race, race.so_far(), until, finished=False)
+        yield from self.run(inputs)
 
-    def stopped(self) -> None:
-        race = self._current_race()
-        if race.behind(self.until):
-            self.until = max(
-                race.swarm.population, min(self.until, race.traces["hpso"].passes, race.budget - 1)
-            )
-        self._draw(race, "Stopped. ")
-
-    def table(self) -> Any:
-        history = self.race.history()
-        return history[history.passes <= self.until]
-
-    def _step(self) -> None:
-        with self.status.catching():
-            swarm = self.page.swarm
+    def step(self) -> None:
+        with self.page.status.catching():
+            swarm = swarm_of(self.inputs()["settings"])
             first, each = swarm.population, swarm.population * (swarm.em_steps + 1)
             done = max(0, (self.until - first) // each) if self.until < swarm_passes(swarm) else 0
             self.until = first + each * (done + 1)
-            self.worker.start(self._go)
+            self.page.start(self._go)
 
-    def _reset(self) -> None:
+    def reset(self) -> None:
         self.until = 0
-        self.worker.start(self._go)
+        self.page.start(self._go)
 
-    def _current_race(self) -> Race:
-        voice, settings = wanted = self.page.voice, self.page.settings
-        if not self.race or wanted != self._racing:
-            self.race, self._racing = Race(*voice_frames(*voice), earlier=self.race, **settings), wanted
-            race = call("Race", "X", "held_out", **settings)
-            self.page.show_code(f"race = {race}.run()", "print(race.history())", "race.plot()")
-        return self.race
+    def showing(self, result: RaceResult) -> RaceResult:
+        if result.stopped:  # it stands where HPSO has got to, and Step goes on from there
+            self.until = min(result.until, result.seen.traces["hpso"].passes)
+            result = replace(result, until=self.until, rescale=True)
+        return replace(result, against=self.against.value)
 
-    def _go(self) -> Iterator[Any]:
-        self.status.say("Racing…")
-        race = self._current_race()
+    def _race(self, inputs: Inputs) -> Race:
+        if last := self.last(inputs):
+            return last.value
+        earlier = self.result and self.result.value
+        return Race(*voice_frames(*inputs["voice"]), earlier=earlier, **inputs["settings"])
+
+    def _go(self, inputs: Inputs) -> Steps:
+        race = self._race(inputs)
         self.until = until = max(self.until, race.swarm.population) if self.until < race.budget else inf
         if race.behind(until):
             glimpse = time.perf_counter() + QUICK_RACE
-            self._glimpse(race, rescale=False)  # on the old axes, which is quick
+            yield RaceResult(inputs, race, race.so_far(), until, rescale=False, finished=False)  # a quick one
             with closing(race.advance(until)) as steps:
                 for _ in steps:
-                    yield
+                    yield None
                     if time.perf_counter() > glimpse:
-                        self._glimpse(race, rescale=True)
+                        yield RaceResult(inputs, race, race.so_far(), until, finished=False)
                         glimpse = time.perf_counter() + BETWEEN_GLIMPSES
-        self._draw(race)
-
-    def _glimpse(self, race: Race, *, rescale: bool) -> None:
-        """Show the race so far, unless the page is still opening."""
-        if self.canvas.picture():
-            self.canvas.update(
-                plot_race(race, self.against.value, self.until, reuse=self.canvas.figure, rescale=rescale)
-            )
-
-    def _draw(self, race: Race, prefix: str = "") -> None:
-        self.canvas.update(plot_race(race, self.against.value, self.until, reuse=self.canvas.figure))
-        self.status.say(prefix + race_sentence(race, self.until))
+        yield RaceResult(inputs, race, race.so_far(), until)
 
 
-class SeedsView(_Runnable):
+class SeedsView(View):
     """The same race from many seeds."""
 
-    name, about = "seeds", "Each trainer's final log-likelihood from many seeds"
+    def __init__(self, page: Dashboard) -> None:
+        about = "How many seeds, counting up from the chosen one."
+        self.count = slider("Seeds", 20, FEWEST_SEEDS, 100, 5, help=about)
+        page.follow(self.count)
+        super().__init__(page, *run_and_stop(page, self.run), self.count)
 
-    def __init__(self, page: Convergence) -> None:
-        self.seeds, self._summary = Seeds({}), ""
-        self.count = slider(
-            "Seeds", 20, FEWEST_SEEDS, 100, 5, help="How many seeds, counting up from the chosen one."
-        )
-        self.count.observe(lambda _: page.worker.start(self.run), "value")
-        super().__init__(page, self.count)
+    def inputs(self) -> Inputs:
+        return self.page.inputs() | {"count": self.count.value}
 
-    def run(self) -> Iterator[Any]:
-        count, settings, drawn = self.count.value, self.page.settings, 0
-        self._summary = ""
-        self.status.say(f"Racing from {count} seeds…")
-        stream = call("Seeds.stream", "X", "held_out", str(count), **settings)
-        self.page.show_code(f"*_, seeds = {stream}", "print(seeds.table())")
-        for seeds in Seeds.stream(*voice_frames(*self.page.voice), count, **settings):
-            if len(seeds.results) > drawn:
-                self.seeds, drawn = seeds, len(seeds.results)
-                self.canvas.show(plot_seeds(seeds))
-                self._summary = seeds_sentence(seeds) if drawn >= FEWEST_SEEDS else ""
-                self.status.say(self._summary if drawn == count else f"Seed {drawn} of {count}…")
-            yield
-
-    def stopped(self) -> None:
-        self.status.say(f"Stopped. {self._summary}")
-
-    def table(self) -> Any:
-        return self.seeds.table()
+    def run(self, inputs: Inputs) -> Steps:
+        """The seeds that are done are kept, if no more than their count has changed."""
+        count, settings = inputs["count"], inputs["settings"]
+        last = self.result and self.last(inputs | {"count": self.result.inputs["count"]})
+        done = dict(islice(last.value.results.items(), count)) if last else {}
+        if done:
+            yield SeedsResult(inputs, Seeds(done), finished=len(done) == count)
+        else:
+            yield f"Racing from {count} seeds…"
+        rest = settings | {"seed": settings.get("seed", SEED.default) + len(done)}
+        for seeds in Seeds.stream(*voice_frames(*inputs["voice"]), count - len(done), **rest):
+            if seeds.results.keys() - done.keys():
+                done = done | seeds.results
+                yield SeedsResult(inputs, Seeds(done), finished=len(done) == count)
+            yield None
 
 
-class ErrorsView(_Runnable):
+class ErrorsView(View):
     """Every bundled voice trained by EM and by HPSO, then asked who is speaking."""
 
-    name, about = "errors", "Identification errors of EM and HPSO"
-    results: Any = None
+    def __init__(self, page: Dashboard) -> None:
+        super().__init__(page, *run_and_stop(page, self.run))
 
-    def run(self) -> Iterator[Any]:
-        self.status.say("Reading the voices…")
-        values, methods = self.page.controls.values, ("em", "hpso")
-        chosen = {
-            "methods": methods,
+    def inputs(self) -> Inputs:
+        """The keywords of `compare`."""
+        values = self.page.controls.values
+        return {
+            "methods": ("em", "hpso"),
             "components": values["n_components"],
             "seeds": 1,
             "first_seed": values["seed"],
+            "train_seconds": values["seconds"],
+            "test_seconds": CLIP_SECONDS,
+            "options": for_swarm("hpso", swarm_of(values).changed()),
         }
-        chosen |= {"train_seconds": values["seconds"], "test_seconds": CLIP_SECONDS}
-        chosen["options"] = for_swarm("hpso", self.page.swarm.changed())
-        settings = [f"    {name}={value!r}," for name, value in chosen.items() if value != {}]
-        self.code.show(
-            "from hpso_core import compare", "", "results = compare(", "    'voices',", *settings, ")"
-        )
-        for step in comparing("voices", settings=chosen, jobs=2):
-            yield
-            self.status.say(f"{step.stage}: {step.done} of {step.total}…")
-        self.results = step.results
-        self.canvas.show(plot_speaker_errors(self.results, MAIN_CLIP))
-        self.status.say(errors_sentence(self.results, MAIN_CLIP))
 
-    def table(self) -> Any:
-        return self.results.errors
+    def run(self, inputs: Inputs) -> Steps:
+        if not (result := self.last(inputs)):
+            yield "Reading the voices…"
+            with closing(in_background(comparing(voices(), settings=inputs, jobs=2))) as steps:
+                for step in steps:
+                    yield step and f"{step.stage}: {step.done} of {step.total}…"
+            result = ErrorsResult(inputs, step.results)
+        yield result

@@ -1,12 +1,32 @@
 """The Convergence page's sentences, each worked out from its run."""
 
+from collections.abc import Mapping, Sequence
 from math import inf
 
 from hpso_core.apps.text import TIE, gap_words, times_words
-from hpso_core.experiments.race import Race, Seeds
+from hpso_core.experiments.race import RUNNERS, Race, Seeds
 from hpso_core.experiments.results import Results
 from hpso_core.experiments.settings import LABELS
 from hpso_core.experiments.wording import verdict_sentence
+
+GUIDE = (
+    "Every trainer fits a mixture to the same speech. EM is the paper's baseline, and stops when a "
+    "step gains under 0.001. Converged EM carries on to the top of the same hill. Restarts spends HPSO's "
+    "work on EM from many starts, and HPSO+ spends it on a stronger swarm. "
+    "A pass evaluates one model on all frames. Held-out speech is from other "
+    "recordings of the voice: a gain that vanishes there is overfitting. Diversity is how far the particles' "
+    "means lie from the best model's, in standard deviations: at 0 the swarm has collapsed."
+)
+
+
+def leaders(scores: Mapping[str, float]) -> list[str]:
+    """The runner with the best score, and any that tie with it."""
+    return [runner for runner, score in scores.items() if max(scores.values()) - score < TIE]
+
+
+def _listed(runners: Sequence[str]) -> str:
+    *others, last = (LABELS[runner] for runner in runners)
+    return f"All {len(runners)}" if len(runners) == len(RUNNERS) else f"{', '.join(others)} and {last}"
 
 
 def race_sentence(race: Race, until: float = inf) -> str:
@@ -19,17 +39,19 @@ def race_sentence(race: Race, until: float = inf) -> str:
             return "This is the start, before the swarm's first move. Press Step or Run."
         return f"After move {hpso.iteration} and {hpso.passes:,.0f} passes, HPSO is {gap} EM's result."
     first = f"HPSO ends {gap} EM, for {times_words(hpso.passes / em.passes)} the work."
-    winner = max(ends, key=lambda runner: ends[runner].log_likelihood)
-    lead = ends[winner].log_likelihood - hpso.log_likelihood
-    held_out = max(ends, key=lambda runner: round(ends[runner].held_out, 3))
-    last = f"{LABELS[held_out]} does best on held-out speech."
-    if lead >= TIE:
-        margin = f"{gap_words(lead, unit='')} HPSO after {ends[winner].passes:,.0f} passes"
-        return f"{first} {LABELS[winner]} wins, {margin}. {last}"
-    second = max(ends.keys() - {"hpso"}, key=lambda runner: (ends[runner].log_likelihood, runner))
-    lead = hpso.log_likelihood - ends[second].log_likelihood
-    place = "wins" if lead >= TIE else "ties for first"
-    return f"{first} It {place}, {gap_words(lead, unit='')} {LABELS[second]}. {last}"
+    scores = {runner: end.log_likelihood for runner, end in ends.items()}
+    winner, *tied = winners = leaders(scores)
+    rival = "hpso" if "hpso" not in winners else max(scores.keys() - {"hpso"}, key=scores.__getitem__)
+    margin = f"{gap_words(max(scores.values()) - scores[rival], unit='')} {LABELS[rival]}"
+    if tied:
+        middle = f"{_listed(winners)} tie for first" + f", {margin}" * ("hpso" not in winners)
+    elif winner == "hpso":
+        middle = f"It wins, {margin}"
+    else:
+        middle = f"{LABELS[winner]} wins, {margin} after {ends[winner].passes:,.0f} passes"
+    best, *tied = held_out = leaders({runner: end.held_out for runner, end in ends.items()})
+    last = f"{_listed(held_out)} tie" if tied else f"{LABELS[best]} does best"
+    return f"{first} {middle}. {last} on held-out speech."
 
 
 def seeds_sentence(seeds: Seeds) -> str:

@@ -1,18 +1,21 @@
 """The Experiment page's controls: a corpus, and the settings of a `Comparison`."""
 
-from collections.abc import Callable
+from collections.abc import Generator
 from dataclasses import replace
-from typing import Any
 
 import ipywidgets as widgets
 
 from hpso_core.apps.controls import Controls, choice
-from hpso_core.apps.text import Status
+from hpso_core.apps.dashboard import Dashboard
+from hpso_core.apps.result import Inputs
 from hpso_core.apps.transfer import Upload
 from hpso_core.errors import HPSOError
+from hpso_core.experiments.comparison.workers import FEW_THREADS
 from hpso_core.experiments.settings import LABELS, UNLIMITED, Comparison
+from hpso_core.experiments.stream import Step, comparing
+from hpso_core.mixture.engine import thread_count
 from hpso_core.settings import Spec
-from hpso_core.speech.corpus import load_corpus
+from hpso_core.speech.corpus import bundled_corpus, load_corpus
 from hpso_core.speech.corpus.tables import TABLE_SUFFIXES
 from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN
 from hpso_core.training.settings import HPSOSettings
@@ -29,39 +32,45 @@ MOST_SEEDS = 10
 UPLOADS_KEPT = 3
 
 
+def comparison_controls() -> Controls:
+    own, defaults = Comparison.specs(), Comparison().keywords()
+    methods = {
+        method: Spec(method in PAPER_METHODS, label, "The first one ticked is the baseline.", bool)
+        for method, label in LABELS.items()
+    }
+    lists = {name: own[name] for name in ("components", *UNLIMITED)} | SWARM_SPECS
+    boxes = {
+        name: replace(spec, default=defaults.get(name, (spec.default,)), help=spec.help + SEVERAL)
+        for name, spec in lists.items()
+    }
+    single = {"seeds": replace(own["seeds"], default=1), "first_seed": own["first_seed"]}
+    single |= {"test_share": replace(own["test_share"], default=None), **READING}
+    shown = dict.fromkeys([*methods, "components", "test_seconds"], ()) | {"seeds": (1, MOST_SEEDS)}
+    return Controls(methods | single | boxes, shown)
+
+
+def comparison_steps(inputs: Inputs) -> Generator[Step, None, None]:
+    """Run what a `Form` asked for."""
+    name, reading = inputs["corpus"], inputs["reading"]
+    corpus = load_corpus(inputs["content"], name=name, **reading) if reading else bundled_corpus(name)
+    jobs = min(thread_count(), FEW_THREADS)  # more would be processes, which take seconds to start
+    yield from comparing(corpus, settings=inputs["settings"], jobs=jobs, **reading)
+
+
 class Form(widgets.VBox):
-    """Calls `changed()` whenever the visitor asks for another comparison."""
-
-    def __init__(self, changed: Callable[[], object], status: Status) -> None:
+    def __init__(self, page: Dashboard) -> None:
         self._uploads: dict[str, bytes] = {}
-        self._changed, self._relisting = changed, False
+        self.page = page
         self.corpus = choice("Corpus", BUNDLED, help="The speech to train and test on.")
-        self.corpus.observe(lambda _: self._relisting or changed(), "value")
-        upload = Upload(
-            "Upload a zip or CSV", self._receive, status, accept=",".join([".zip", *TABLE_SUFFIXES])
-        )
-
-        own, defaults = Comparison.specs(), Comparison().keywords()
-        methods = {
-            method: Spec(method in PAPER_METHODS, label, "The first one ticked is the baseline.", bool)
-            for method, label in LABELS.items()
-        }
-        lists = {name: own[name] for name in ("components", *UNLIMITED)} | SWARM_SPECS
-        boxes = {
-            name: replace(spec, default=defaults.get(name, (spec.default,)), help=spec.help + SEVERAL)
-            for name, spec in lists.items()
-        }
-        single = {"seeds": replace(own["seeds"], default=1), "first_seed": own["first_seed"]}
-        single |= {"test_share": replace(own["test_share"], default=None), **READING}
-        shown = dict.fromkeys([*methods, "components", "test_seconds"], ()) | {"seeds": (1, MOST_SEEDS)}
-        self.controls = Controls(methods | single | boxes, shown)
-        self.controls.on_change(changed)
-        super().__init__([self.corpus, upload, self.controls])
+        page.follow(self.corpus)
+        accept = ",".join([".zip", *TABLE_SUFFIXES])
+        self.upload = Upload("Upload a zip or CSV", self._receive, page.status, accept=accept)
+        super().__init__([self.corpus, self.upload, page.controls])
         self.add_class("hpso-form")
 
-    def arguments(self) -> dict[str, Any]:
-        """For `comparing`. Raises `HPSOError` for impossible settings or a bad upload."""
-        values = self.controls.values
+    def inputs(self) -> Inputs:
+        """Raises `HPSOError` for impossible settings."""
+        values = self.page.controls.values
         if not (methods := [method for method in LABELS if values.pop(method)]):
             raise HPSOError("No method is ticked. Tick at least one.")
         reading, name = {key: values.pop(key) for key in READING}, self.corpus.value
@@ -77,18 +86,19 @@ class Form(widgets.VBox):
             sweep={key: each for key, each in swarm.items() if len(each) != 1},
             **{key: value for key, value in values.items() if value is not None},
         )
-        if name in BUNDLED.values():
-            return {"train": name, "settings": settings}
-        corpus = load_corpus(self._uploads[name], name=name, **reading)
-        return {"train": corpus, "settings": settings, **reading}
+        content = self._uploads.get(name)
+        reading = {} if content is None else reading
+        return {"corpus": name, "content": content, "reading": reading, "settings": settings}
 
     def _receive(self, files: list[tuple[str, bytes]]) -> None:
         ((name, content),) = files
         name = f"{name} (yours)" if name in (*BUNDLED, *BUNDLED.values()) else name
-        earlier = [item for item in self._uploads.items() if item[0] != name]
-        self._uploads = dict([*earlier, (name, content)][-UPLOADS_KEPT:])
-        self._relisting = True
-        self.corpus.options = [*BUNDLED.items(), *((each, each) for each in self._uploads)]
-        self.corpus.value = name
-        self._relisting = False
-        self._changed()
+
+        def choose() -> None:  # on the worker's thread, so that no run starts from a half-changed menu
+            earlier = [item for item in self._uploads.items() if item[0] != name]
+            self._uploads = dict([*earlier, (name, content)][-UPLOADS_KEPT:])
+            self.corpus.options = [*BUNDLED.items(), *((each, each) for each in self._uploads)]
+            self.corpus.value = name
+            self.page.refresh()
+
+        self.page.worker.errand(choose)

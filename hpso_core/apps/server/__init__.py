@@ -5,66 +5,51 @@ import logging
 import os
 import secrets
 import socket
+import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
 import ipykernel
+import psutil
 import zmq
 from jupyter_server.base.handlers import JupyterHandler
-from tornado import httpserver, ioloop, netutil, web
+from tornado import httpserver, ioloop, netutil
 from traitlets.config import Config
 from voila.app import Voila
+from voila.configuration import VoilaConfiguration
 
 from hpso_core.apps.assets import asset
-from hpso_core.apps.home import SECTIONS, TITLE, home_html, read_entry, thumbnail_html
+from hpso_core.apps.server.handlers import Cells, Channels, Home, Locked
+from hpso_core.apps.server.kernels import Client, Kernels
+from hpso_core.apps.warm import warm_up
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.warming import load_trainers
 from hpso_core.files import shipped
-from hpso_core.plots.style import new_figure
-from hpso_core.speech.features import extract_features
 
 MESSAGE_BYTES = 64 * 2**20  # uploads come in pieces, but a recording comes whole
 ORPHAN_SECONDS = 60  # how long a kernel outlives a browser that vanished without a word
+OPEN_FILES = 10_240  # the most that macOS allows
 _BROWSING = ("/voila/tree", "/voila/files", "/voila/api/contents")
 
 
-class _Home(JupyterHandler):
-    """The home page needs no kernel, so it opens at once."""
-
-    @web.authenticated
-    def get(self) -> None:
-        self.finish(
-            f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{TITLE}</title>'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            '<link rel="icon" href="data:,"><base href="/voila/render/dashboards/">'
-            f"{home_html(Path(self.contents_manager.root_dir))}</html>"
-        )
-
-
-class _Locked(web.RequestHandler):
-    """Where a visitor without the token ends up."""
-
-    def get(self) -> None:
-        self.set_status(403)
-        self.set_header("Content-Type", "text/plain; charset=utf-8")
-        self.finish("Open the whole address that `hpso dashboard` printed, with its ?token=… at the end.")
-
-
 class _Server(Voila):
+    spare = True
+
     def init_handlers(self) -> list[Any]:
-        handlers: list[Any] = [
-            ("/", _Home),
-            ("/voila/render/dashboards/home.ipynb", _Home),
-            ("/login", _Locked),
-        ]
-        for pattern, *rest in super().init_handlers():
+        handlers: list[Any] = [("/", Home), ("/voila/render/dashboards/home.ipynb", Home), ("/login", Locked)]
+        for pattern, handler, *rest in super().init_handlers():
             if pattern.startswith("/voila/render"):
-                handlers.append((rf"/voila/render/((?:{'|'.join(SECTIONS)})/[^/]+\.ipynb)", *rest))
+                # A lesson shows its text at once, and its figures as they come. A dashboard is one figure.
+                whole = VoilaConfiguration(parent=self)
+                whole.progressive_rendering = False
+                for section, changes in (("lessons", {}), ("dashboards", {"voila_configuration": whole})):
+                    handlers.append((rf"/voila/render/({section}/[^/]+\.ipynb)", handler, rest[0] | changes))
             elif not pattern.startswith(_BROWSING):
-                handlers.append((pattern, *rest))
+                own = next((each for each in (Channels, Cells) if handler in each.__bases__), handler)
+                handlers.append((pattern, own, *rest))
         return handlers
 
     def listen(self) -> None:
@@ -78,8 +63,11 @@ class _Server(Voila):
             here = self._address("localhost" if everywhere else self.ip, port)
             print(f"The dashboards are at {here}", flush=True)
             if everywhere:
-                print(f"Others on your network can open {self._address(socket.gethostname(), port)}")
+                print("Others on your network can open one of these:")
+                print(*(f"  {self._address(host, port)}" for host in own_addresses()), sep="\n")
             print("Press Ctrl-C to stop.", flush=True)
+            if self.spare:
+                self.ioloop.add_callback(self.kernel_manager.keep_a_spare)
             if self.open_browser:
                 threading.Thread(target=webbrowser.open, args=[here], daemon=True).start()
             with suppress(KeyboardInterrupt):
@@ -89,6 +77,29 @@ class _Server(Voila):
 
     def _address(self, host: str, port: int) -> str:
         return f"http://{f'[{host}]' if ':' in host else host}:{port}/?token={self.token}"
+
+
+def own_addresses() -> list[str]:
+    """This computer's IP addresses on its networks, and then its name, which a phone may not find."""
+    found = [
+        link.address
+        for links in psutil.net_if_addrs().values()
+        for link in links
+        if link.family == socket.AF_INET
+    ]
+    usable = [each for each in map(ip_address, found) if not (each.is_loopback or each.is_link_local)]
+    return [*map(str, usable), socket.gethostname()]
+
+
+def allow_open_files() -> None:
+    """A visitor takes about 13 files, and macOS starts a program with a limit of 256 that it may raise."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if soft != resource.RLIM_INFINITY and soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def _bind(host: str, port: int) -> list[socket.socket]:
@@ -107,17 +118,10 @@ def _prepare(handler: JupyterHandler, notebook: Any, cwd: str) -> None:
     # Reading this sets the cookie without which a closing page cannot ask for its kernel to be shut down.
     handler.xsrf_token  # noqa: B018
     notebook.metadata["is_lesson"] = cwd == "lessons"
-    if notebook.metadata["is_lesson"]:  # it runs for some seconds, and shows this meanwhile
-        notebooks = Path(handler.contents_manager.root_dir)
-        notebook.metadata["poster"] = thumbnail_html(read_entry(notebooks / handler.path_args[0]), notebooks)
-
-
-def warm_up() -> None:
-    """Compile the inner loops and list the fonts now, so that the first visitor does not wait for it."""
-    for dtype in ("float32", "float64"):  # of speech features, and of other data
-        load_trainers(dtype)
-    extract_features([0.0, 1.0, -1.0] * 1000, 8000)
-    new_figure()
+    # The other cells of a dashboard's notebook are for those who open it in JupyterLab.
+    notebook.cells = [
+        cell for cell in notebook.cells if "page" in cell.metadata.get("tags", ())
+    ] or notebook.cells
 
 
 def use_own_jupyter_files() -> None:
@@ -128,9 +132,18 @@ def use_own_jupyter_files() -> None:
 
 
 def serve(
-    notebooks: Path | None = None, *, host: str = "127.0.0.1", port: int = 8866, browser: bool = True
+    notebooks: Path | None = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8866,
+    browser: bool = True,
+    spare: bool = True,
 ) -> None:
-    """Serve the shipped notebooks, or another folder laid out like them, until interrupted."""
+    """Serve the shipped notebooks, or another folder laid out like them, until interrupted.
+
+    With `spare`, one process is always ready for the next visitor.
+    """
+    allow_open_files()
     warm_up()
     use_own_jupyter_files()
     config = Config()
@@ -139,12 +152,15 @@ def serve(
         allow_template_override="NO",
         allow_theme_override="NO",
         strip_sources=False,
+        progressive_rendering=True,
+        multi_kernel_manager_class=Kernels,
         file_allowlist=[],
         prelaunch_hook=_prepare,
         resources={"stylesheet": asset("style.css")},
         extension_denylist=["jupyterlab_pygments"],
     )
     config.MappingKernelManager.update(cull_idle_timeout=ORPHAN_SECONDS, cull_interval=ORPHAN_SECONDS // 6)
+    config.AsyncKernelManager.client_class = f"{Client.__module__}.Client"
     # Encryption keeps this computer's other users from listening. An older kernel would never answer.
     if zmq.has("curve") and ipykernel.version_info >= (7, 3):
         config.MappingKernelManager.transport_encryption = "auto"
@@ -162,5 +178,6 @@ def serve(
         log_level=logging.ERROR,
         tornado_settings={"websocket_max_message_size": MESSAGE_BYTES},
     )
+    server.spare = spare
     server.initialize([])
     server.start()

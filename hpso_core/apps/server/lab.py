@@ -1,13 +1,43 @@
 """`hpso lab`: JupyterLab on the user's own copy of the notebooks."""
 
 from pathlib import Path
+from typing import Any
 
+from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
 from jupyterlab.labapp import LabApp
 
+from hpso_core.apps.canvas import PICTURE_TEXT
 from hpso_core.apps.home import entries
-from hpso_core.apps.server import MESSAGE_BYTES, use_own_jupyter_files, warm_up
+from hpso_core.apps.player import PLAYER_TEXT
+from hpso_core.apps.server import MESSAGE_BYTES, use_own_jupyter_files
 from hpso_core.apps.server.copies import copy_notebooks
+from hpso_core.apps.warm import warm_up
 from hpso_core.files import shipped
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+class Notebooks(AsyncLargeFileManager):
+    """A widget dies with its kernel, and JupyterLab would show an error in place of its saved picture."""
+
+    async def get(self, *arguments: Any, **options: Any) -> dict[str, Any]:
+        return without_widgets(await super().get(*arguments, **options))
+
+    async def save(self, model: dict[str, Any], path: str = "") -> dict[str, Any]:
+        return await super().save(without_widgets(model), path)
+
+
+def without_widgets(model: dict[str, Any]) -> dict[str, Any]:
+    """Leave only the picture or the text of our own widgets, unless the notebook holds their state."""
+    notebook = model.get("content") if model.get("type") == "notebook" else None
+    if notebook and "widgets" not in notebook.get("metadata", {}):
+        for output in (output for cell in notebook.get("cells", ()) for output in cell.get("outputs", ())):
+            data = output.get("data", {})
+            if "".join(data.get("text/plain", "")).startswith(
+                (PICTURE_TEXT, PLAYER_TEXT, "<hpso_core.", "Player(")
+            ):
+                data.pop(WIDGET, None)
+    return model
 
 
 def open_lab(folder: Path, *, browser: bool = True) -> None:
@@ -26,5 +56,6 @@ def open_lab(folder: Path, *, browser: bool = True) -> None:
             f"--ServerApp.tornado_settings={ {'websocket_max_message_size': MESSAGE_BYTES} }",
             "--ZMQChannelsWebsocketConnection.limit_rate=False",
             "--LabApp.extension_manager=readonly",
+            f"--ServerApp.contents_manager_class={__name__}.Notebooks",
         ]
     )

@@ -16,7 +16,7 @@ const RECORDER = `
   <div class="hpso-gauge"><span>Level</span><meter min="0" max="1" low="0.3" high="0.98" optimum="0.7"></meter><output></output></div>
   <div class="hpso-gauge"><span>Time</span><progress value="0"></progress><output role="timer"></output></div>
   <form method="dialog">
-    <p>The sound stays in memory, and goes when you close this page.</p>
+    <p>The sound stays in memory, and goes within a minute of closing this page.</p>
     <button class="jupyter-button">Cancel</button>
     <button class="jupyter-button mod-primary" value="done" autofocus>Done</button>
   </form>`;

@@ -1,7 +1,7 @@
 // While the sound plays, veil the part of the figure that is still to come.
-function sweep(model, el, audio, track) {
+function sweep(model, frame, audio, track) {
   const veil = Object.assign(document.createElement("div"), { className: "hpso-playhead" });
-  el.closest(".hpso-page").querySelector(".hpso-canvas").append(veil);
+  frame.append(veil);
   const [left, bottom, width, height] = track.map((share) => 100 * share);
   (function move() {
     if (audio.paused) return veil.remove();
@@ -18,11 +18,15 @@ export default {
     function load() {
       const [old, wav] = [audio.src, model.get("wav")];
       if (wav.byteLength) audio.src = URL.createObjectURL(new Blob([wav], { type: "audio/wav" }));
+      else (audio.removeAttribute("src"), audio.load());
       setTimeout(() => URL.revokeObjectURL(old), 10_000); // the browser may still be fetching it
     }
     model.on("change:wav", load);
     load();
-    audio.addEventListener("play", () => model.get("tracks").forEach((track) => sweep(model, el, audio, track)));
+    audio.addEventListener("play", () => {
+      const frame = el.closest(".hpso-page")?.querySelector(".hpso-frame");
+      for (const track of JSON.parse(frame?.dataset.timelines ?? "[]")) sweep(model, frame, audio, track);
+    });
     el.append(audio);
     return () => URL.revokeObjectURL(audio.src);
   },

@@ -14,12 +14,16 @@ export default {
         box.value = name; // until Python agrees
       });
       const remove = element("button", { title: "Remove", ariaLabel: `Remove ${name}` }, "×");
-      remove.addEventListener("click", () => model.send({ name }));
+      // The second click of a double click lands on the next voice, which has moved up.
+      remove.addEventListener("click", ({ detail }) => detail > 1 || model.send({ name }));
       return element("li", {}, element("b", { style: `background: ${colour}` }), box, element("span", {}, note), remove);
     }
     function show() {
       const before = list.children.length;
+      const focused = [...list.querySelectorAll("input, button")].indexOf(document.activeElement);
       list.replaceChildren(...model.get("rows").map(entry));
+      const fields = list.querySelectorAll("input, button");
+      if (focused >= 0) fields[Math.min(focused, fields.length - 1)]?.focus(); // the keyboard keeps its place
       if (list.children.length > before) list.scrollTop = list.scrollHeight;
     }
     model.on("change:rows", show);

@@ -5,6 +5,7 @@ from itertools import count
 
 from hpso_core.apps.studio.roster import (
     MIN_SECONDS,
+    MIN_SPEECH,
     VOICE_MINUTES,
     Loaded,
     Recorded,
@@ -14,6 +15,7 @@ from hpso_core.apps.studio.roster import (
     checked_name,
     joined,
     seconds,
+    speech_seconds,
 )
 from hpso_core.errors import HPSOError
 from hpso_core.speakers.system import SpeakerID
@@ -72,7 +74,7 @@ def remove(roster: Roster, name: str) -> Edited:
 
 
 def clear(roster: Roster) -> Edited:
-    return Recorded({}), "Removed everyone."
+    return Recorded({}) if roster.names else roster, "Removed everyone."
 
 
 def rename(roster: Roster, old: str, typed: str) -> Edited:
@@ -117,6 +119,9 @@ def _add(roster: Roster, recordings: Sequence[Recording], earlier_faults: Sequen
             faults.append(
                 f"{name} has {seconds(grown.pop(name)):.1f} s, and needs {MIN_SECONDS}. Record more."
             )
+        elif name not in roster.names and (speech := speech_seconds(sounds)) < MIN_SPEECH:
+            del grown[name]
+            faults.append(f"{name} has {speech:.1f} s of speech between the pauses. Read a whole sentence.")
     fault = " ".join(faults[:1]) + f" ({len(faults) - 1} more could not be used.)" * (len(faults) > 1)
     if not grown:
         raise HPSOError(fault)

@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -14,13 +13,15 @@ from hpso_core.errors import HPSOError
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.bundled import voices
-from hpso_core.speech.corpus.extractor import SPEECH_RATE, TELEPHONE_RATE, NarrowBandError
+from hpso_core.speech.corpus.extractor import SPEECH_RATE, TELEPHONE_RATE
 from hpso_core.speech.corpus.layout import speaker_name
 from hpso_core.speech.corpus.sources import load_audio
-from hpso_core.speech.features import extract_features, feature_variance
+from hpso_core.speech.features import DEFAULT, extract_features, feature_variance
 
 MIN_SECONDS, VOICE_MINUTES = 2, 5  # of each voice
+MIN_SPEECH = 1  # seconds, without the pauses: twice what enrolling needs, so every system can do it
 MAX_VOICES, TOTAL_MINUTES = 100, 120
+FIRST_VOICES = ("English", "French", "Italian man", "Italian woman")  # the fifth is left to be the stranger
 NAME_LETTERS = 60
 SYSTEMS_KEPT = 4
 STEADY_NOISE = 3  # a `feature_variance` of the default features
@@ -30,6 +31,10 @@ Sounds = tuple[Audio, ...]
 
 def seconds(sounds: Sequence[Audio]) -> float:
     return sum(sound.seconds for sound in sounds)
+
+
+def speech_seconds(sounds: Sequence[Audio]) -> float:
+    return sum(len(extract_features(sound.signal, sound.rate)) for sound in sounds) * DEFAULT.hop_ms / 1000
 
 
 def narrowed(audio: Audio, rate: int = SPEECH_RATE) -> Audio:
@@ -81,6 +86,11 @@ class Recorded:
         return list(self.sounds)
 
     @property
+    def has_recordings(self) -> bool:
+        """Whether it holds any sound but that of the bundled voices, under their own names."""
+        return len(self.bundled) < len(self.sounds)
+
+    @property
     def bundled(self) -> list[str]:
         return [
             name
@@ -111,26 +121,16 @@ class Recorded:
         systems = {key: copy(system).rename(old, new) for key, system in self._systems.items()}
         return Recorded(sounds, self.stand_ins - {old}, systems)
 
-    def is_ready(self, options: Mapping[str, Any]) -> bool:
-        return any(key == tuple(options.items()) for key, _ in self._systems)
-
-    def system(self, options: Mapping[str, Any], clip: Audio) -> SpeakerID:
-        """Everyone, enrolled in the widest band that they and the clip share."""
-        rate = min([SPEECH_RATE, *(one.rate for each in self.sounds.values() for one in each)])
-        if clip.rate >= rate:
-            system = self._enrolled(options, rate)
-            with suppress(NarrowBandError):
-                if rate > TELEPHONE_RATE:
-                    system.voices.extractor.analyse(clip)
-                if not system.skipped:  # only a narrow band gets a checked recording skipped
-                    return system
-        return self._enrolled(options, min(clip.rate, rate, TELEPHONE_RATE))
+    def system(self, options: Mapping[str, Any], highest_rate: int = SPEECH_RATE) -> SpeakerID:
+        """Everyone, in the widest band that they share. No clip has a say, so a saved file answers alike."""
+        rate = min([highest_rate, *(one.rate for each in self.sounds.values() for one in each)])
+        system = self._enrolled(options, rate)
+        # Only a narrow band gets a checked recording skipped.
+        return self._enrolled(options, min(rate, TELEPHONE_RATE)) if system.skipped else system
 
     def _enrolled(self, options: Mapping[str, Any], rate: int) -> SpeakerID:
         key = tuple(options.items()), rate
         if not (system := self._systems.pop(key, None)):
-            if not self.sounds:
-                raise HPSOError("Nobody is enrolled. Record, upload or add a voice.")
             corpus = {name: [narrowed(one, rate) for one in each] for name, each in self.sounds.items()}
             system = _enrol(SpeakerID(**options), corpus)
         self._systems[key] = system
@@ -144,6 +144,7 @@ class Loaded:
     """Voices from a model file. It holds no sound, so they keep its system, band and background."""
 
     loaded: SpeakerID
+    has_recordings: bool = False  # whether the visitor has added a voice that the file lacks
     sounds: Mapping[str, Sounds] = field(default_factory=dict)
 
     @property
@@ -151,22 +152,24 @@ class Loaded:
         return self.loaded.speakers
 
     def adding(self, new: Mapping[str, Sounds]) -> "Loaded":
-        return Loaded(_enrol(copy(self.loaded), {name: list(each) for name, each in new.items()}))
+        return Loaded(_enrol(copy(self.loaded), {name: list(each) for name, each in new.items()}), True)
 
     def without(self, name: str) -> "Roster":
-        return Loaded(copy(self.loaded).remove(name)) if len(self.names) > 1 else Recorded({})
+        return replace(self, loaded=copy(self.loaded).remove(name)) if len(self.names) > 1 else Recorded({})
 
     def renamed(self, old: str, new: str) -> "Loaded":
-        return Loaded(copy(self.loaded).rename(old, new))
+        return replace(self, loaded=copy(self.loaded).rename(old, new))
 
-    def is_ready(self, options: Mapping[str, Any]) -> bool:
-        return True
-
-    def system(self, options: Mapping[str, Any], clip: Audio) -> SpeakerID:
+    def system(self, options: Mapping[str, Any], highest_rate: int = SPEECH_RATE) -> SpeakerID:
         return self.loaded
 
 
 Roster = Recorded | Loaded
+
+
+@cache
+def first_roster() -> Recorded:
+    return Recorded({name: bundled_voice(name) for name in FIRST_VOICES}, frozenset(FIRST_VOICES))
 
 
 def _enrol(system: SpeakerID, corpus: Mapping[str, list[Audio]]) -> SpeakerID:

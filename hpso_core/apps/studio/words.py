@@ -5,6 +5,7 @@ from html import escape
 from hpso_core.apps.text import call
 from hpso_core.plots.style import FAINT, INK, number, series_colour
 from hpso_core.speakers.clip import ClipResult
+from hpso_core.speakers.system import SpeakerID
 
 PASSAGES = [
     "The old ferry leaves the harbour just before sunrise, carrying fresh bread, cheese and a few sleepy "
@@ -31,17 +32,31 @@ LIMITS = (
     "This is not access control. It sometimes names a stranger or turns a friend away, and a recording of "
     "somebody passes for them. The room and the microphone count as well as the voice, and each bundled "
     "voice has its own studio, which makes them easy. Your sound stays in this page's memory and is never "
-    "written to disk. A file of voices that you download is personal data."
+    "written to disk. It goes within a minute of closing the page. A file of voices that you download is "
+    "personal data."
 )
+NOBODY = "Nobody is enrolled. Record, upload or add a voice."
 FROM_FILE = (
     "System: {}. A file of voices holds no sound, so its system and settings are fixed. "
     "You can add, rename and remove voices, or remove all and start afresh."
 )
 
 
-def headline(result: ClipResult | None, otherwise: str = "No answer") -> str:
+def band(system: SpeakerID) -> str:
+    return f"{(system.voices.extractor.front_end.high_hz or 0) / 1000:g} kHz"
+
+
+def too_narrow(clip: str, system: SpeakerID, can_narrow: bool) -> str:
+    other_way = ", or set Band to Telephone" * can_narrow
+    return (
+        f"These voices are compared up to {band(system)}, which “{clip}” does not reach. "
+        f"Record or upload a clip{other_way}."
+    )
+
+
+def headline(result: ClipResult | None) -> str:
     """The answer, as HTML."""
-    name, colour = otherwise, FAINT
+    name, colour = "No answer", FAINT
     if result:
         name, colour = "Unknown", INK
         if result.known:
@@ -72,9 +87,9 @@ def python_lines(method: str, options: dict[str, object], bundled: list[str]) ->
     system = [f'system = SpeakerID.load("voices.npz")  # from "Save voices": {method}']
     if bundled:
         system = [
-            'recordings = load_corpus("voices").part("train").by_speaker()',
+            'recordings = voices().part("train").by_speaker()',
             f"names = {bundled!r}",
             f"system = {call('SpeakerID', **options)}.enrol({{name: recordings[name] for name in names}})",
         ]
-    imports = ["from hpso_core import SpeakerID" + ", load_corpus" * bool(bundled)]
+    imports = ["from hpso_core import SpeakerID" + ", voices" * bool(bundled)]
     return [*imports, "", *system, 'system.identify("clip.wav")  # from "Clip"']

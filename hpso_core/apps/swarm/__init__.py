@@ -1,19 +1,50 @@
 """The Swarm dashboard: every stage of HPSO, on data that can be seen whole."""
 
+from hpso_core.apps.controls import SEED_SLIDER, SWARM_SLIDERS, choice, swarm_controls
+from hpso_core.apps.dashboard import Dashboard
 from hpso_core.apps.frame import Page
+from hpso_core.apps.result import Inputs
 from hpso_core.apps.swarm.challenge import ChallengeView
-from hpso_core.apps.swarm.model import Swarm
+from hpso_core.apps.swarm.data import DataChooser
 from hpso_core.apps.swarm.player import LandscapeView, PlayerView
+from hpso_core.apps.swarm.words import GUIDE
+from hpso_core.experiments.presets import preset
+from hpso_core.experiments.settings import LABELS, SWARMS
+from hpso_core.training.settings import HPSOSettings, TrainerSettings
+
+HPSO_ONLY = HPSOSettings.specs().keys() - TrainerSettings.specs()
+
+
+class Swarm(Dashboard):
+    title, question, guide = "Swarm", "Where does EM get stuck, and how does a swarm get out?", GUIDE
+
+    def __init__(self) -> None:
+        super().__init__(swarm_controls({"seed": SEED_SLIDER, **SWARM_SLIDERS}))
+        self.data = DataChooser(self)
+        about = "HPSO is the paper's method. HPSO+ sizes and steers its own swarm, for the same work."
+        self.method = choice("Swarm", {LABELS[name]: name for name in SWARMS}, buttons=True, help=about)
+        self.follow(self.method)
+        self.tabbed(
+            {
+                "Watch the swarm": PlayerView(self),
+                "Beat the swarm": ChallengeView(self),
+                "The landscape": LandscapeView(self),
+            }
+        )
+        self.controls.suggest(n_components=preset(self.data.menu.value).n_components)
+
+    def inputs(self) -> Inputs:
+        return {"points": self.data.points, "method": self.method.value, "options": self.controls.changed}
+
+    def refresh(self, *_: object) -> None:
+        own_data = isinstance(self.view, LandscapeView)
+        self.controls.hide(["n_components"] if own_data else HPSO_ONLY if self.method.value != "hpso" else [])
+        self.data.layout.display = self.method.layout.display = "none" if own_data else None
+        super().refresh()
+
+    def build(self) -> Page:
+        return self.lay_out([self.data, self.method, self.controls], [self.tabs, self.status])
 
 
 def swarm_page() -> Page:
-    page = Swarm()
-    watch, tiny = PlayerView(page), LandscapeView(page)
-    main = page.tabbed(
-        {"Watch the swarm": watch, "Beat the swarm": ChallengeView(page), "The landscape": tiny}
-    )
-    page.controls.suggest(n_components=page.data.points.n_components)
-    page.worker.wait()
-    watch.survey = tiny.survey = True
-    page.refresh()
-    return page.page([page.data, page.method, page.controls], main)
+    return Swarm().build()

@@ -67,17 +67,24 @@ def stage_sentence(replay: Replay, index: int) -> str:
     if opening := OPENINGS.get((replay.method, shot.stage)):
         return opening
     when = f"Iteration {shot.iteration}" if shot.iteration else "Before the first move"
-    said = f"{when}: {STAGES[shot.stage]}."
+    said = f"{when}{_which_step(replay, index)}: {STAGES[shot.stage]}."
     if shot.best is None:
         return said
     return f"{said} The swarm's best is {_gap_to_em(replay, shot.log_likelihood)} where EM ends."
 
 
+def _which_step(replay: Replay, index: int) -> str:
+    """Such as ", step 2 of 5", where an iteration has the same stage several times."""
+    shot = replay.shots[index]
+    alike = [each for each in replay.shots if (each.iteration, each.stage) == (shot.iteration, shot.stage)]
+    return f", step {alike.index(shot) + 1} of {len(alike)}" if len(alike) > 1 else ""
+
+
 def placing_sentence(placed: int, wanted: int) -> str:
     if placed:
-        return f"You have placed {placed} of {wanted} means. Click the left panel again."
+        return f"You have placed {placed} of {wanted} means. Click the first panel again."
     means = "1 starting mean" if wanted == 1 else f"{wanted} starting means"
-    return f"Can you do as well as the swarm? Click the left panel to place {means} for EM."
+    return f"Can you do as well as the swarm? Click the first panel to place {means} for EM."
 
 
 def try_sentence(replay: Replay, steps: Sequence[Snapshot]) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hpso_core.errors import HPSOError
-from hpso_core.files import shipped, user_path
+from hpso_core.files import looked_in, shipped, user_path
 from hpso_core.mixture.engine import thread_map
 from hpso_core.speech.corpus.collection import Corpus as Corpus
 from hpso_core.speech.corpus.download import librispeech_dev_clean
@@ -94,7 +94,8 @@ def load_corpus(
     if name == DOWNLOADED:
         return replace(load_corpus(librispeech_dev_clean()), name=name)
     raise HPSOError(
-        f"{name}: No such file or folder. Check the path, or name one of {', '.join(BUNDLED)}, {DOWNLOADED}."
+        f"{name}: No such file or folder{looked_in(name)}. "
+        f"Check the path, or name one of {', '.join(BUNDLED)}, {DOWNLOADED}."
     )
 
 

@@ -169,15 +169,24 @@ def _sheet_as_text(workbook: bytes, name: str, headings: frozenset[str]) -> byte
     return texts[titles[0]] if titles else b""
 
 
-def read_points(source: str | Path | bytes, name: str | None = None) -> pd.DataFrame:
-    """The numeric columns of a CSV file. Columns of text, and an unnamed one of row numbers, are left out."""
-    table = read_table(source, name or ("The table" if isinstance(source, bytes) else str(source)))
-    columns = [column for column in table.numeric_columns() if not is_row_number(column)]
-    if not columns:
+def point_columns(table: Table) -> list[str]:
+    """The columns of numbers, without an unnamed one of row numbers."""
+    if not (columns := [column for column in table.numeric_columns() if not is_row_number(column)]):
         raise HPSOError(
             f"{table.name} has no column of numbers. Give each point a row and each feature a column."
         )
-    return pd.DataFrame(table.numbers(columns), columns=columns)
+    return columns
+
+
+def read_points(
+    source: str | Path | bytes, name: str | None = None, columns: Sequence[str] = ()
+) -> pd.DataFrame:
+    """These `columns` of a table, or else all its columns of numbers."""
+    table = read_table(source, name or ("The table" if isinstance(source, bytes) else str(source)))
+    if missing := [column for column in columns if column not in table.columns]:
+        raise HPSOError(f"{table.name} has no column {missing[0]}. It has {', '.join(table.columns)}.")
+    chosen = list(columns) or point_columns(table)
+    return pd.DataFrame(table.numbers(chosen), columns=chosen)
 
 
 def is_row_number(column: str) -> bool:

@@ -1,0 +1,89 @@
+"""A process for each visitor, and one spare that is ready before the next one comes."""
+
+import asyncio
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from queue import Empty
+from typing import Any
+
+from jupyter_client.asynchronous.client import AsyncKernelClient
+from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
+
+from hpso_core.apps.warm import DASHBOARDS
+
+QUIET_SECONDS, LONGEST_WAIT = 2, 12  # a new spare starts once the pages are at rest, or else after this long
+# One request each, so that a visitor who takes a spare early waits for one of them at the most.
+PREPARATIONS = [
+    "import hpso_core.apps.warm as _warm; _warm.warm_up()",
+    *(f"_warm.prepare({name!r})" for name in DASHBOARDS),
+]
+
+
+class Client(AsyncKernelClient):
+    """How the server runs a notebook's cells."""
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        """Jupyter's own then waits a fifth of a second more, for stray messages that do no harm."""
+        while True:
+            reply = await self.kernel_info(reply=True, timeout=timeout)
+            self.features = reply["content"].get("supported_features", [])
+            with suppress(Empty):
+                await self.iopub_channel.get_msg(timeout=0.05)
+                return
+
+    async def step_aside(self) -> None:
+        """Run later cells in a thread of their own, if the kernel can, so that controls answer meanwhile."""
+        if "kernel subshells" in self.features:
+            self.control_channel.send(self.session.msg("create_subshell_request", {}))
+            subshell = (await self.control_channel.get_msg())["content"]["subshell_id"]
+            header = self.session.msg_header
+            self.session.msg_header = lambda kind: header(kind) | {"subshell_id": subshell}
+
+
+class Kernels(AsyncMappingKernelManager):
+    spare: str | None = None
+    _preparing: asyncio.Task[None] | None = None
+
+    def keep_a_spare(self) -> None:
+        self._preparing = asyncio.ensure_future(self._prepare_spare())
+
+    async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
+        if not self.spare or options["kernel_name"] != self.default_kernel_name:
+            return await super().start_kernel(**options)
+        taken, self.spare = self.spare, None
+        self.keep_a_spare()
+        if taken not in self:
+            return await super().start_kernel(**options)
+        self._kernels[taken].last_activity = datetime.now(UTC)
+        await self._execute(taken, f"import os; os.chdir({self.cwd_for_path(options['path'])!r})")
+        return taken
+
+    async def shutdown_kernel(self, kernel_id: str, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
+        """At once: a page's process has nothing to save, and would complain of being cut short in a cell."""
+        await super().shutdown_kernel(kernel_id, now=True, restart=restart)
+
+    async def cull_kernel_if_idle(self, kernel_id: str) -> None:
+        if kernel_id != self.spare:
+            await super().cull_kernel_if_idle(kernel_id)
+
+    def _quiet_seconds(self) -> float:
+        times = [kernel.last_activity for kernel in self._kernels.values()]
+        return (datetime.now(UTC) - max(times)).total_seconds() if times else QUIET_SECONDS
+
+    async def _prepare_spare(self) -> None:
+        deadline = time.monotonic() + LONGEST_WAIT
+        while self._quiet_seconds() < QUIET_SECONDS and time.monotonic() < deadline:
+            await asyncio.sleep(0.1)
+        self.spare = own = await super().start_kernel()
+        for code in PREPARATIONS:
+            if self.spare == own:
+                await self._execute(own, code)
+
+    async def _execute(self, kernel_id: str, code: str) -> None:
+        client = self.get_kernel(kernel_id).client()
+        client.start_channels(iopub=False, stdin=False, hb=False, control=False)
+        try:
+            await client.execute(code, silent=True, allow_stdin=False, reply=True)
+        finally:
+            client.stop_channels()
