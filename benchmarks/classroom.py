@@ -1,4 +1,4 @@
-"""A class on one server, started with macOS's limit of 256 open files: `python -m benchmarks.classroom [N]`."""
+"""A class on one server, under macOS's limit of 256 open files: `python -m benchmarks.classroom [N]`."""
 
 import resource
 import sys
@@ -30,13 +30,9 @@ def main(count: int) -> None:
             expect(status(page)).to_contain_text("HPSO ends")
         memory = [kernel.memory_full_info().uss / 1e6 for kernel in server.kernels()]
         faults = sum(len(visitor.problems) for visitor in visitors)
-        print(
-            f"{count} visitors, one after another: {seconds:.1f} s each, and {faults} errors in their browsers."
-        )
+        print(f"{count} visitors, one after another: {seconds:.1f} s each, with {faults} errors.")
         print(f"The server has {server.process.num_fds()} files open, and {len(memory)} processes.")
-        print(
-            f"Memory of their own: {sum(memory):,.0f} MB in all, from {min(memory):.0f} to {max(memory):.0f} each."
-        )
+        print(f"Their own memory: {sum(memory):,.0f} MB, or {min(memory):.0f} to {max(memory):.0f} each.")
 
 
 if __name__ == "__main__":

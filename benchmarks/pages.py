@@ -1,8 +1,8 @@
 """How quickly each page answers in Chromium: `python -m benchmarks.pages [NAME...]`.
 
-Times are taken inside the browser, from the input event to the change on the page. Each page is opened once the
-spare process is ready. A dashboard is live at its first picture, and a lesson when its first control has been
-moved and has given a new one.
+Times are taken inside the browser, from the input event to the change on the page. Each page is opened once
+the spare process is ready. A dashboard is live at its first picture, and a lesson when its first control has
+been moved and has given a new one.
 """
 
 import re

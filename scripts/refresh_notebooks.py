@@ -18,8 +18,8 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from PIL import Image
 
+from hpso_core.apps.canvas import WIDGET
 from hpso_core.apps.server import use_own_jupyter_files
-from hpso_core.apps.server.lab import WIDGET
 from hpso_core.files import atomic_write, shipped
 
 KEPT = ("image/png", "text/html", "text/markdown", "text/plain")

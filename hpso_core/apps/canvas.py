@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from hpso_core.apps.assets import asset
+from hpso_core.apps.backdrop import Backdrop
 from hpso_core.errors import HPSOError
 from hpso_core.plots.style import DPI, drawing, keep_text_plain
 
@@ -22,6 +23,7 @@ FRAME_SECONDS = 1 / 30
 REST_SECONDS = 0.15  # a draft that has stood so long is drawn again, sharply
 SMALLEST_SCALE = 0.72  # text would be too small below this, so the panels are stacked
 NARROWEST, DENSEST = 260, 3
+WIDGET = "application/vnd.jupyter.widget-view+json"
 PICTURE_TEXT = "A live figure"  # what a notebook keeps as the text of such an output
 
 
@@ -58,10 +60,11 @@ class Canvas(Pictured):
     """Shows a figure from `plots.style.new_figure`. `about` describes it to those who cannot see it.
 
     `show` draws everything, in 50 to 150 ms. For animation, create what moves with `animated=True`, change
-    its data and call `update`, which repaints only that, in about 20 ms.
+    its data and call `update`, which repaints only that, in about 20 ms. `keep_axes` suits a series of new
+    figures on much the same axes.
     """
 
-    def __init__(self, figure: Figure | None = None, about: str = "") -> None:
+    def __init__(self, figure: Figure | None = None, about: str = "", *, keep_axes: bool = False) -> None:
         self.screen = _Screen(about=about or "A figure")
         self.screen.on_msg(self._on_message)
         super().__init__([self.screen])
@@ -76,6 +79,8 @@ class Canvas(Pictured):
         self._view: list[Any] | None = None
         self._backgrounds: dict[float, Any] = {}  # of that view, by density
         self._drawn_at, self._is_draft = 0.0, False
+        self._keep_axes = keep_axes
+        self._backdrop: Backdrop | None = None
 
     def on_click(self, callback: Callable[[Axes, float, float], object] | None) -> None:
         """Call `callback(axes, x, y)`, in data coordinates, for each click or Enter inside any axes."""
@@ -102,16 +107,19 @@ class Canvas(Pictured):
     def update(self, figure: Figure | None = None, *, draft: bool = False) -> None:
         """Repaint the animated artists. The rest only for a new figure, limits, labels, titles or room.
 
-        A `draft` ignores the density of the screen, and so is quicker. Follow the last with `sharpen`.
+        A `draft` ignores the screen's density and may reuse axes, to be quicker. End with `rest`.
         """
         with drawing:
             if figure and figure is not self.figure:
                 self.figure, self._view = figure, None
             self._drawn_at, density = time.perf_counter(), self.room[1]
-            self._is_draft = draft and density > 1
-            png = self._paint(1 if draft else density)
-        with self.screen.hold_sync():
-            self.screen.png, self.screen.geometry = png, self._geometry()
+            self._is_draft = draft and (density > 1 or self._keep_axes)
+            png = self._paint(1 if draft else density, draft)
+            with self.screen.hold_sync():
+                self.screen.png, self.screen.geometry = png, self._geometry()
+            if self._keep_axes and not draft and not self.figure.stack:
+                self.figure.set_dpi(DPI * self._scale())
+                self._backdrop = Backdrop(self.figure)
 
     def sharpen(self) -> None:
         """Draw a draft again for the screen's density, if nothing newer has come for a moment."""
@@ -150,7 +158,7 @@ class Canvas(Pictured):
         scale = 1 if self.figure.stack else self.room[0] / self.figure.full_width
         return 1 if scale > 0.98 else scale  # the browser squeezes in the last few pixels
 
-    def _paint(self, density: float) -> bytes:
+    def _paint(self, density: float, draft: bool) -> bytes:
         figure, agg = self.figure, self.figure.canvas
         if self._view != self._current_view():
             self._backgrounds = {}
@@ -159,6 +167,8 @@ class Canvas(Pictured):
         figure.set_dpi(DPI * self._scale() * density)
         if density in self._backgrounds:
             agg.restore_region(self._backgrounds[density])
+        elif draft and self._backdrop and self._backdrop.draw(figure):
+            self._view = self._current_view()
         else:
             agg.draw()
             self._backgrounds[density], self._view = agg.copy_from_bbox(figure.bbox), self._current_view()

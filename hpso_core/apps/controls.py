@@ -173,24 +173,25 @@ class Controls(widgets.VBox):
 
     @property
     def values(self) -> dict[str, Any]:
-        """Every setting in view. Raises `HPSOError` for an impossible one, so read this inside a job."""
-        found = {}
-        for name, made in self.by_name.items():
-            if made.layout.display == "none":
-                continue
-            typed = isinstance(made, widgets.Text)
-            found[name] = _read_box(made.value, self.specs[name]) if typed else made.value
-        return found
+        """Every setting. Raises `HPSOError` for an impossible one, so read this inside a job."""
+        return {name: self._value(name) for name in self.specs}
 
     @property
     def changed(self) -> dict[str, Any]:
-        """The settings that differ from their defaults, or that were suggested."""
-        values = self.values.items()
+        return self.changed_but(())
+
+    def changed_but(self, unused: Collection[str]) -> dict[str, Any]:
+        """The settings that differ from their defaults or were suggested, without the `unused` ones."""
+        values = {name: self._value(name) for name in self.specs if name not in unused}
         return {
             name: value
-            for name, value in values
+            for name, value in values.items()
             if value != self.specs[name].default or name in self._suggested
         }
+
+    def _value(self, name: str) -> Any:
+        made = self.by_name[name]
+        return _read_box(made.value, self.specs[name]) if isinstance(made, widgets.Text) else made.value
 
     def on_change(self, callback: Callable[[], object]) -> None:
         self._callbacks.append(callback)
@@ -207,7 +208,7 @@ class Controls(widgets.VBox):
         self._announce()
 
     def hide(self, names: Collection[str]) -> None:
-        """Show all but these, which then have no value either."""
+        """Show all but these."""
         for name, made in self.by_name.items():
             made.layout.display = "none" if name in names else None
 

@@ -175,7 +175,7 @@ class Dashboard:
             below=[heading("How to read this", self.guide), *below, self.code],
             dashboard=self,
         )
-        self.view.result = prepared.pop(self.title, None)
+        self.view.result = prepared.get(self.title)
         self.start(self._opening)
         self.worker.wait()
         return self.frame
@@ -186,7 +186,7 @@ class Dashboard:
         self.refresh()
 
     def _resized(self) -> None:
-        self.worker.errand(lambda: None if self.canvas.is_fitted else self._redraw())
+        self.worker.errand(self._refit)
         self._arrive()
 
     def _arrive(self) -> None:
@@ -199,7 +199,11 @@ class Dashboard:
 
     def _opening(self, inputs: Inputs) -> Steps:
         with closing(self.view.run(inputs)) as steps:
-            yield next(step for step in steps if isinstance(step, Result) and self.view.opens_on(step))
+            for step in steps:
+                if isinstance(step, Result) and self.view.opens_on(step):
+                    yield step
+                    return
+                yield None
 
     def _stopped(self, inputs: Inputs) -> Steps:
         last = self.view.last(inputs)
@@ -222,11 +226,13 @@ class Dashboard:
         yield from self.canvas.rest()
 
     def _redraw(self) -> None:
-        if self.shown and self.shown is self.view.result:
-            said = self.shown.sentence()
-            self._show(self.view, self.shown, draft=False)
-            if self.status.text == said:  # and not an error, or a line of progress
-                self.status.say(self.shown.sentence(), error=self.shown.is_error)
+        self._show(self.view, self.view.result, draft=False)
+        if self.shown and self.is_current:
+            self.status.say(self.shown.sentence(), error=self.shown.is_error)
+
+    def _refit(self) -> None:
+        if not self.canvas.is_fitted:
+            self._show(self.view, self.view.result, draft=False)
 
     def _mark_stale(self, stale: bool) -> None:
         (self.frame.add_class if stale and self.shown else self.frame.remove_class)("hpso-stale")

@@ -1,5 +1,6 @@
 """A lesson's live figure, in one call."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -26,13 +27,13 @@ def live(draw: Callable[..., Any], **controls: widgets.Widget) -> Pictured:
 
         live(draw, steps=slider("EM steps", 5, 0, 50), data=choice("Data", ["nested", "crowded"]))
     """
-    canvas, status = Canvas(), Status()
+    canvas, status = Canvas(keep_axes=True), Status()
     worker = Worker(status)
     when_drawn = partial(worker.errand, ready=lambda: False)
     footer = row(status, *figure_downloads(canvas, "figure", status, when_drawn))
     box = Pictured([stylesheet(), row(*controls.values()), canvas, footer])
 
-    def redraw() -> None:
+    def redraw(draft: bool) -> None:
         try:
             drawn = draw(**{name: control.value for name, control in controls.items()})
         except Exception:
@@ -40,14 +41,14 @@ def live(draw: Callable[..., Any], **controls: widgets.Widget) -> Pictured:
             raise
         figure, sentence = drawn if isinstance(drawn, tuple) else (drawn, "")
         canvas.screen.about = _description(figure, sentence)
-        canvas.show(figure, draft=True)
+        canvas.show(figure, draft=draft)
         status.say(sentence)
 
     def job() -> Iterator[None]:
-        redraw()
+        redraw(draft=True)
         yield from canvas.rest()
 
-    redraw()
+    redraw(draft=False)
     canvas.on_resize(lambda: None if canvas.is_fitted else worker.start(job))
     for control in controls.values():
         control.observe(lambda _: worker.start(job), "value")
@@ -62,10 +63,12 @@ def still(figure: Figure) -> Pictured:
     return Pictured([stylesheet(), canvas]).add_class("hpso")
 
 
-def fit_figures_to_screen() -> None:
-    """From now on, a figure that ends a cell is shown `still`. Served lessons begin with this."""
-    formatter = InteractiveShell.instance().display_formatter.ipython_display_formatter
-    formatter.for_type(Sheet, lambda figure: display(still(figure)))
+def start_served_lesson() -> None:
+    """From now on, a figure that ends a cell is shown `still`."""
+    # A control's redrawing shares the interpreter with the lesson's later cells, and must get it back soon.
+    sys.setswitchinterval(0.0002)
+    formatter: Any = InteractiveShell.instance().display_formatter
+    formatter.ipython_display_formatter.for_type(Sheet, lambda figure: display(still(figure)))
 
 
 def _description(figure: Figure, sentence: str = "") -> str:

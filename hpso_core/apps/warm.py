@@ -1,6 +1,8 @@
 """What a process can do before its visitor comes: load the libraries, and work out the opening results."""
 
-from importlib import import_module
+import threading
+from pkgutil import resolve_name
+from typing import Any
 
 import ipywidgets as widgets
 
@@ -9,7 +11,13 @@ from hpso_core.experiments.warming import load_trainers
 from hpso_core.plots.style import new_figure
 from hpso_core.speech.features import extract_features
 
-DASHBOARDS = ("convergence", "swarm", "studio", "parameter_map", "experiment")
+DASHBOARDS = (
+    "convergence:Convergence",
+    "swarm:Swarm",
+    "studio:Studio",
+    "parameter_map:MapPage",
+    "experiment:Experiment",
+)
 
 
 def warm_up() -> None:
@@ -20,8 +28,30 @@ def warm_up() -> None:
     new_figure()
 
 
-def prepare(name: str) -> None:
-    """Open one of the `DASHBOARDS` unseen, and keep only its result."""
-    dashboard = getattr(import_module(f"hpso_core.apps.{name}"), f"{name}_page")().dashboard
-    prepared[dashboard.title] = dashboard.shown
-    widgets.Widget.close_all()
+class Preparation(threading.Thread):
+    """Opens each dashboard unseen, and keeps only its result."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self._ended = False
+        self._page: Any = None
+
+    def run(self) -> None:
+        warm_up()
+        for name in DASHBOARDS:
+            if self._ended:
+                break
+            self._page = page = resolve_name(f"hpso_core.apps.{name}")()
+            page.build()
+            if page.shown:
+                prepared[page.title] = page.shown
+            widgets.Widget.close_all()
+        self._page = None
+
+    def end(self) -> None:
+        """The visitor has come, so give up the page in hand."""
+        self._ended = True
+        while self.is_alive():
+            if page := self._page:
+                page.worker.stop()
+            self.join(0.01)

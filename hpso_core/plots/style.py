@@ -55,10 +55,13 @@ def shortened(name: str, letters: int = 14) -> str:
 
 def keep_text_plain(artist: Artist) -> None:
     """Make all text within `artist` show as typed, so a speaker called `$x_$` is not a formula."""
-    for text in artist.findobj(Text):
-        text.set_parse_math(False)
-        if text.get_fontfamily()[0] in ("sans-serif", OWN_FONT):
-            text.set_fontfamily(fonts_for(text.get_text()))
+    if isinstance(artist, Text):
+        artist.set_parse_math(False)
+        if artist.get_fontfamily()[0] in ("sans-serif", OWN_FONT):
+            artist.set_fontfamily(fonts_for(artist.get_text()))
+    elif artist.get_visible():  # asking a hidden axis for its parts would make its ticks
+        for child in artist.get_children():
+            keep_text_plain(child)
 
 
 class Panel(Axes):

@@ -6,10 +6,12 @@ import pytest
 from PIL import Image
 
 from hpso_core import HPSOError
+from hpso_core.apps.backdrop import Backdrop
 from hpso_core.apps.canvas import Canvas
 from hpso_core.apps.controls import slider
 from hpso_core.apps.live import live
 from hpso_core.experiments.presets import preset
+from hpso_core.plots.charts import plot_curves
 from hpso_core.plots.mixtures import plot_mixtures
 from hpso_core.plots.style import new_figure
 from tests.apps.visitor import tell
@@ -62,3 +64,23 @@ def test_a_figure_is_drawn_for_the_room_and_the_density_that_it_gets(width, dens
     assert pixels(canvas.picture()).shape[1] == wide and canvas.screen.geometry["size"][0] == wide / density
     first, second = (axes.get_position() for axes in canvas.figure.axes)
     assert (second.y1 < first.y0) == (width == 358)
+
+
+def test_a_draft_on_kept_axes_looks_like_the_real_thing_which_then_replaces_it(monkeypatch):
+    def climb(step, top=None):
+        figure = plot_curves(range(5), {"One": np.arange(5) % step}, ylim=(0, top or 5), xlabel="Steps")
+        figure.axes[0].set_title(f"Step {step}")
+        return figure
+
+    canvas, reused = Canvas(keep_axes=True), []
+    monkeypatch.setattr(
+        Backdrop, "draw", lambda *both, draw=Backdrop.draw: reused.append(draw(*both)) or reused[-1]
+    )
+    canvas.show(climb(2))
+    for arguments in [(3,), (4, 9)]:
+        canvas.show(climb(*arguments), draft=True)
+        exact = pixels(climb(*arguments)._repr_png_())
+        assert np.abs(pixels(canvas.picture()).astype(int) - exact).mean() < 0.5
+        list(canvas.rest())
+        assert np.abs(pixels(canvas.picture()).astype(int) - exact).mean() < 0.5
+    assert reused == [True, False]

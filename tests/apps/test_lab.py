@@ -4,10 +4,11 @@ from pathlib import Path
 import nbformat
 import pytest
 
+from hpso_core.apps.canvas import WIDGET
 from hpso_core.apps.player import Player
 from hpso_core.apps.server import copies
 from hpso_core.apps.server.copies import copy_notebooks
-from hpso_core.apps.server.lab import WIDGET, without_widgets
+from hpso_core.apps.server.lab import without_widgets
 from hpso_core.errors import HPSOError
 from hpso_core.files import shipped
 

@@ -13,11 +13,13 @@ import pytest
 from hpso_core.apps.canvas import Canvas
 from hpso_core.apps.controls import Slider
 from hpso_core.apps.convergence import Convergence
+from hpso_core.apps.dashboard import prepared
 from hpso_core.apps.experiment import Experiment
 from hpso_core.apps.parameter_map import MapPage
 from hpso_core.apps.studio import Studio
 from hpso_core.apps.swarm import Swarm
 from hpso_core.apps.transfer import Download, Upload
+from hpso_core.apps.warm import Preparation
 from hpso_core.speech.corpus.tables import csv_bytes
 from tests.apps.visitor import download, is_stale, opened, tell, upload, walk
 from tests.sounds import zip_bytes
@@ -164,3 +166,15 @@ def test_the_python_lines_give_the_csv_and_a_stopped_change_withholds_both(kind,
     assert download(page, "CSV") is None and "nothing to save" in page.status.text
     page.controls.set(c2=0.5)
     assert page.result().finished and not is_stale(page)
+
+
+def test_a_page_opens_on_the_result_that_was_prepared_for_it(monkeypatch):
+    monkeypatch.setattr("hpso_core.apps.warm.DASHBOARDS", ["convergence:Convergence", "studio:Studio"])
+    monkeypatch.setattr(widgets.Widget, "close_all", lambda: None)  # other tests' widgets
+    try:
+        Preparation().run()
+        assert opened(Convergence).shown.value is prepared["Convergence"].value
+        assert opened(Studio).shown.answer is prepared["Speaker studio"].answer
+        assert opened(Convergence, seconds=1).shown.value is not prepared["Convergence"].value
+    finally:
+        prepared.clear()

@@ -50,6 +50,7 @@ def test_an_uploaded_corpus_and_its_mishaps(visit):
     upload(page, "cut.zip", b"PK" + bytes(99))
     expect(status(page).get_by_role("alert")).to_contain_text("zip")
     expect(page.get_by_text("From earlier settings")).to_be_visible()
+    expect(page.get_by_text("From earlier settings")).to_be_in_viewport()
     expect(page.locator(".hpso-code pre")).to_be_hidden()
     upload(page, "list.csv", f"file,speaker\n{__file__},a\n{__file__},b\n".encode())
     expect(status(page).get_by_role("alert")).to_contain_text("did not come with it")

@@ -67,7 +67,7 @@ class RaceView(View):
 
     def play(self, inputs: Inputs) -> Steps:
         race = self._race(inputs)
-        self.until = self.until if self.until < race.budget else race.swarm.population
+        self.until = max(self.until if self.until < race.budget else 0, race.swarm.population)
         while (until := self.until + race.budget / PLAY_FRAMES) < race.budget:
             if race.behind(until):
                 yield from race.advance(until)

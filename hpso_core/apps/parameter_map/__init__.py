@@ -25,6 +25,10 @@ GUIDE = (
 )
 
 
+def settings_on(across: str, up: str) -> tuple[str, ...]:
+    return AXES[across].settings + AXES[up].settings
+
+
 class MapView(View):
     def __init__(self, page: Dashboard) -> None:
         self.chosen: dict[object, Cell] = {}  # the cell that was clicked, by the map's two axes
@@ -34,7 +38,11 @@ class MapView(View):
     def inputs(self) -> Inputs:
         page = self.page
         axes = page.across.value, page.up.value
-        return {"data": page.data.value, "axes": axes, "options": page.controls.changed}
+        return {
+            "data": page.data.value,
+            "axes": axes,
+            "options": page.controls.changed_but(settings_on(*axes)),
+        }
 
     def run(self, inputs: Inputs) -> Steps:
         """Fill the map, or go on filling it."""
@@ -79,7 +87,7 @@ class MapPage(Dashboard):
         self._choose_data()
 
     def refresh(self, *_: object) -> None:
-        self.controls.hide(AXES[self.across.value].settings + AXES[self.up.value].settings)
+        self.controls.hide(settings_on(self.across.value, self.up.value))
         super().refresh()
 
     def build(self) -> Page:

@@ -13,9 +13,10 @@ from voila.execute import VoilaExecutor, strip_code_cell_warnings
 from voila.tornado.execution_request_handler import ExecutionRequestHandler
 from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
+from hpso_core.apps.canvas import WIDGET
 from hpso_core.apps.home import TITLE, home_html
 
-OPENING = "import hpso_core.apps.live as _live; _live.fit_figures_to_screen()"
+OPENING = "import hpso_core.apps.live as _live; _live.start_served_lesson()"
 
 
 class Home(JupyterHandler):
@@ -64,7 +65,6 @@ class Cells(ExecutionRequestHandler):
         executor = VoilaExecutor(notebook, km=self.kernel_manager.get_kernel(self._kernel_id), config=config)
         client = await executor.async_start_new_kernel_client()
         with suppress(DeadKernelError, WebSocketClosedError):  # the visitor has moved on
-            await client.step_aside()
             client.execute(OPENING, silent=True)
             for index, cell in enumerate(notebook.cells):
                 with suppress(CellExecutionError):
@@ -74,5 +74,7 @@ class Cells(ExecutionRequestHandler):
                 for part in [[output] for output in outputs] or [[]]:
                     payload = {"output_cell": {"outputs": part}, "cell_index": index}
                     await self.write_message({"action": "execution_result", "payload": payload})
+                if any(WIDGET in output.get("data", ()) for output in outputs):
+                    await client.step_aside()
         client.stop_channels()
         self.close()

@@ -4,20 +4,16 @@ import asyncio
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from queue import Empty
 from typing import Any
 
 from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 
-from hpso_core.apps.warm import DASHBOARDS
-
 QUIET_SECONDS, LONGEST_WAIT = 2, 12  # a new spare starts once the pages are at rest, or else after this long
-# One request each, so that a visitor who takes a spare early waits for one of them at the most.
-PREPARATIONS = [
-    "import hpso_core.apps.warm as _warm; _warm.warm_up()",
-    *(f"_warm.prepare({name!r})" for name in DASHBOARDS),
-]
+PREPARE = "import hpso_core.apps.warm as _warm; _spare = _warm.Preparation(); _spare.start()"
+HAND_OVER = "import os; os.chdir({!r}); _spare.end()"
 
 
 class Client(AsyncKernelClient):
@@ -33,17 +29,16 @@ class Client(AsyncKernelClient):
                 return
 
     async def step_aside(self) -> None:
-        """Run later cells in a thread of their own, if the kernel can, so that controls answer meanwhile."""
+        """Run later cells in a new thread, if the kernel can. A control is served by the one that made it."""
         if "kernel subshells" in self.features:
             self.control_channel.send(self.session.msg("create_subshell_request", {}))
             subshell = (await self.control_channel.get_msg())["content"]["subshell_id"]
-            header = self.session.msg_header
+            header = partial(type(self.session).msg_header, self.session)
             self.session.msg_header = lambda kind: header(kind) | {"subshell_id": subshell}
 
 
 class Kernels(AsyncMappingKernelManager):
     spare: str | None = None
-    _preparing: asyncio.Task[None] | None = None
 
     def keep_a_spare(self) -> None:
         self._preparing = asyncio.ensure_future(self._prepare_spare())
@@ -51,17 +46,21 @@ class Kernels(AsyncMappingKernelManager):
     async def start_kernel(self, **options: Any) -> str:  # type: ignore[override]
         if not self.spare or options["kernel_name"] != self.default_kernel_name:
             return await super().start_kernel(**options)
-        taken, self.spare = self.spare, None
+        taken, preparing, self.spare = self.spare, self._preparing, None
         self.keep_a_spare()
         if taken not in self:
             return await super().start_kernel(**options)
         self._kernels[taken].last_activity = datetime.now(UTC)
-        await self._execute(taken, f"import os; os.chdir({self.cwd_for_path(options['path'])!r})")
+        await asyncio.wait([preparing])  # so that the two requests arrive in their order
+        await self._execute(taken, HAND_OVER.format(self.cwd_for_path(options["path"])))
         return taken
 
     async def shutdown_kernel(self, kernel_id: str, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
         """At once: a page's process has nothing to save, and would complain of being cut short in a cell."""
         await super().shutdown_kernel(kernel_id, now=True, restart=restart)
+
+    async def shutdown_all(self, now: bool = False) -> None:  # type: ignore[override]
+        await super().shutdown_all(now=True)
 
     async def cull_kernel_if_idle(self, kernel_id: str) -> None:
         if kernel_id != self.spare:
@@ -75,10 +74,8 @@ class Kernels(AsyncMappingKernelManager):
         deadline = time.monotonic() + LONGEST_WAIT
         while self._quiet_seconds() < QUIET_SECONDS and time.monotonic() < deadline:
             await asyncio.sleep(0.1)
-        self.spare = own = await super().start_kernel()
-        for code in PREPARATIONS:
-            if self.spare == own:
-                await self._execute(own, code)
+        self.spare = await super().start_kernel()
+        await self._execute(self.spare, PREPARE)
 
     async def _execute(self, kernel_id: str, code: str) -> None:
         client = self.get_kernel(kernel_id).client()

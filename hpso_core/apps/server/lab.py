@@ -6,15 +6,13 @@ from typing import Any
 from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
 from jupyterlab.labapp import LabApp
 
-from hpso_core.apps.canvas import PICTURE_TEXT
+from hpso_core.apps.canvas import PICTURE_TEXT, WIDGET
 from hpso_core.apps.home import entries
 from hpso_core.apps.player import PLAYER_TEXT
 from hpso_core.apps.server import MESSAGE_BYTES, use_own_jupyter_files
 from hpso_core.apps.server.copies import copy_notebooks
 from hpso_core.apps.warm import warm_up
 from hpso_core.files import shipped
-
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 class Notebooks(AsyncLargeFileManager):

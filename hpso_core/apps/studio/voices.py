@@ -66,7 +66,7 @@ class VoiceList(widgets.VBox):
                 roster, said = edit(self.history.present, *arguments)
             except edits.PartlyDone as partly:
                 self.history.keep(partly.edited[0])
-                raise HPSOError(f"{partly.edited[1]} {partly}") from None
+                raise HPSOError(f"{partly} {partly.edited[1]}") from None
             self.history.keep(roster)
             self.notice.say(said)
 

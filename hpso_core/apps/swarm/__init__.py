@@ -12,7 +12,7 @@ from hpso_core.experiments.presets import preset
 from hpso_core.experiments.settings import LABELS, SWARMS
 from hpso_core.training.settings import HPSOSettings, TrainerSettings
 
-HPSO_ONLY = HPSOSettings.specs().keys() - TrainerSettings.specs()
+UNUSED = {"hpso": set(), "hpso+": HPSOSettings.specs().keys() - TrainerSettings.specs()}  # of the controls
 
 
 class Swarm(Dashboard):
@@ -34,11 +34,16 @@ class Swarm(Dashboard):
         self.controls.suggest(n_components=preset(self.data.menu.value).n_components)
 
     def inputs(self) -> Inputs:
-        return {"points": self.data.points, "method": self.method.value, "options": self.controls.changed}
+        method = self.method.value
+        return {
+            "points": self.data.points,
+            "method": method,
+            "options": self.controls.changed_but(UNUSED[method]),
+        }
 
     def refresh(self, *_: object) -> None:
         own_data = isinstance(self.view, LandscapeView)
-        self.controls.hide(["n_components"] if own_data else HPSO_ONLY if self.method.value != "hpso" else [])
+        self.controls.hide(["n_components"] if own_data else UNUSED[self.method.value])
         self.data.layout.display = self.method.layout.display = "none" if own_data else None
         super().refresh()
 

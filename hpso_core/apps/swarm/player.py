@@ -112,7 +112,10 @@ class LandscapeView(PlayerView):
         super().__init__(page, forget)
 
     def inputs(self) -> Inputs:
-        return {"options": landscape.FLOOR | self.page.controls.changed, "means": self.means}
+        return {
+            "options": landscape.FLOOR | self.page.controls.changed_but(["n_components"]),
+            "means": self.means,
+        }
 
     def train(self, inputs: Inputs) -> Generator[str | None, None, PlayerResult]:
         yield "Training…"
