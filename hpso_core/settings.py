@@ -102,3 +102,12 @@ def lists_settings(sections: Mapping[str, type[Settings]]) -> Callable[[Document
         return documented
 
     return decorate
+
+
+COVARIANCE_TYPE = Spec(
+    "diag",
+    "Covariances",
+    "The paper's are diagonal. Full ones tilt, tied ones are full and alike, and spherical ones round.",
+    str,
+    choices=("diag", "full", "tied", "spherical"),
+)

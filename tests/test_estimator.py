@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.exceptions import NotFittedError
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -20,7 +21,10 @@ X = reference.clusters(1, centres=3, spread=5)
 
 @pytest.mark.parametrize("estimator", [HPSOMixture(), HPSOMixture(2, max_passes=100)], ids=repr)
 def test_scikit_learns_conventions(estimator):
-    check_estimator(estimator, on_skip=None)  # its array API check needs an environment variable
+    # As with KMeans, weighted rows and repeated ones get other random starts, which matters with M > 1.
+    starts_differ = {"check_sample_weight_equivalence_on_dense_data": "random starts"}
+    expected = starts_differ if estimator.n_components > 1 else {}
+    check_estimator(estimator, expected_failed_checks=expected, on_skip=None)  # as its array API check is
 
 
 def test_feature_names():
@@ -101,3 +105,50 @@ def test_bad_input_is_named_and_leaves_it_unfitted(data, parameters, message):
         estimator.fit(data)
     with pytest.raises(NotFittedError):
         estimator.predict(X)
+
+
+def test_it_takes_every_keyword_of_gaussian_mixture():
+    theirs, ours = GaussianMixture().get_params(), HPSOMixture().get_params()
+    assert {name for name, default in theirs.items() if ours[name] != default} == {
+        "covariance_type",
+        "reg_covar",
+    }
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("kind", ["diag", "full", "tied", "spherical"])
+@pytest.mark.parametrize("start", ["k-means++", "random", "given"])
+def test_with_em_it_takes_scikit_learns_steps_from_scikit_learns_start(kind, start):
+    same = {"covariance_type": kind, "reg_covar": 0.05, "max_iter": 4, "tol": 0, "random_state": 0}
+    same |= (
+        {"means_init": X[:3], "weights_init": [0.2, 0.3, 0.5]} if start == "given" else {"init_params": start}
+    )
+    ours, peer = HPSOMixture(3, method="em", **same).fit(X), GaussianMixture(3, **same).fit(X)
+    for name in ("weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_", "n_iter_"):
+        np.testing.assert_allclose(getattr(ours, name), getattr(peer, name), 2e-3, 1e-4, err_msg=name)
+
+
+def test_a_warm_start_goes_on_and_an_unfinished_em_warns():
+    with pytest.warns(ConvergenceWarning):
+        whole = HPSOMixture(6, method="em", max_iter=4, tol=0, reg_covar=1e-6, random_state=0).fit(X)
+        halves = clone(whole).set_params(max_iter=2, warm_start=True).fit(X).fit(X)
+    np.testing.assert_allclose(halves.means_, whole.means_)
+
+
+def test_more_starts_of_em_find_more():
+    one, ten = (HPSOMixture(9, method="em", n_init=n, random_state=0).fit(X).lower_bound_ for n in (1, 10))
+    assert ten > one
+
+
+def test_bic_and_weights():
+    chosen = HPSOMixture("bic", random_state=0).fit(X)
+    assert chosen.n_components_ == len(chosen.weights_) == 3
+    weights = chosen.predict(X) != 0
+    assert HPSOMixture("bic", random_state=0).fit(X, sample_weight=weights).n_components_ == 2
+    assert chosen.score(X, sample_weight=weights) == pytest.approx(chosen.score(X[weights]))
+
+
+def test_the_default_works_in_any_units_and_options_still_have_the_last_word():
+    small, usual = (HPSOMixture(3, random_state=0).fit(factor * X) for factor in (1e-6, 1))
+    assert small.lower_bound_ + 3 * np.log(1e-6) == pytest.approx(usual.lower_bound_, abs=1e-3)
+    assert HPSOMixture(3, method="hpso", options={"max_iter": 2}).fit(X).n_iter_ == 3

@@ -106,6 +106,8 @@ def control(spec: Spec, span: Span = ()) -> widgets.Widget:
     """The control for a setting. A number gets a slider over `span` or, without one, a box to type in."""
     if spec.choices:
         return choice(spec.label, spec.choices, spec.default, help=spec.help)
+    if spec.kind is bool and spec.default is None:
+        return choice(spec.label, {"automatic": None, "on": True, "off": False}, help=spec.help)
     if spec.kind is bool:
         return switch(spec.label, spec.default, help=spec.help)
     if span:
@@ -214,8 +216,8 @@ class Controls(widgets.VBox):
 
     def suggest(self, **values: Any) -> None:
         """Move to values that suit new data, and return to them on a restore."""
-        self._suggested = values
-        self.set(**values)
+        earlier, self._suggested = self._suggested, values
+        self.set(**{name: self.specs[name].default for name in earlier} | values)
 
     def restore(self) -> None:
         self.set(**{name: spec.default for name, spec in self.specs.items()} | self._suggested)

@@ -105,9 +105,14 @@ class Dashboard:
 
     def download(self, label: str, filename: str, make: Callable[[Any], bytes]) -> Download:
         """A button that saves `make(result)`. In `filename`, {} is the result's name."""
+
+        def named() -> str:
+            result = self.current()
+            return filename.format(result.name).replace(".", "." if result.finished else "-unfinished.")
+
         return Download(
             label,
-            lambda: filename.format(self.current().name),
+            named,
             lambda: make(self.current()),
             self.status,
             partial(self.worker.errand, ready=lambda: self.is_current),

@@ -45,7 +45,11 @@ def live(draw: Callable[..., Any], **controls: widgets.Widget) -> Pictured:
         status.say(sentence)
 
     def job() -> Iterator[None]:
-        redraw(draft=True)
+        box.add_class("hpso-stale")
+        try:
+            redraw(draft=True)
+        finally:
+            box.remove_class("hpso-stale")
         yield from canvas.rest()
 
     redraw(draft=False)

@@ -24,6 +24,7 @@ def warm_up() -> None:
     """Compile the inner loops and list the fonts, or load them if that has been done before."""
     for dtype in ("float32", "float64"):  # of speech features, and of other data
         load_trainers(dtype)
+        load_trainers(dtype, covariance_type="full")
     extract_features([0.0, 1.0, -1.0] * 1000, 8000)
     new_figure()
 

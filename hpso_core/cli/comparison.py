@@ -9,6 +9,7 @@ import typer
 import hpso_core
 from hpso_core.cli.terminal import (
     CORPUS,
+    CovarianceType,
     Features,
     FrontEndOptions,
     SpeakerLevel,
@@ -60,6 +61,7 @@ def compare(
     ] = False,
     methods: Annotated[list[str] | None, _option("methods", "--method", "--methods")] = None,
     components: Annotated[list[str] | None, _option("components")] = None,
+    covariance_type: CovarianceType = None,
     seeds: Annotated[int, _option("seeds")] = DEFAULTS.seeds,
     first_seed: Annotated[int, _option("first_seed")] = DEFAULTS.first_seed,
     test_seconds: Annotated[list[str] | None, _option("test_seconds")] = None,
@@ -108,6 +110,7 @@ def compare(
     }
     settings: dict[str, Any] = {name: parse_list(*texts) for name, texts in lists.items() if texts}
     settings |= {
+        "covariance_type": covariance_type or DEFAULTS.covariance_type,
         "seeds": seeds,
         "first_seed": first_seed,
         "test_share": test_share,

@@ -11,6 +11,7 @@ from hpso_core.cli.terminal import (
     CORPUS,
     FAILED,
     SOME_SKIPPED,
+    CovarianceType,
     Features,
     FrontEndOptions,
     SpeakerLevel,
@@ -40,13 +41,14 @@ def enrol(
         typer.Option(metavar="NAME", help=f"One of {', '.join(SYSTEMS)}.", show_default=DEFAULT_METHOD),
     ] = None,
     components: Annotated[
-        int | None,
+        str | None,
         typer.Option(
             metavar="M",
             help=f"{COMPONENTS.help} The default is {COMPONENTS.default}, "
-            "and background models are sized to the data.",
+            "and background models are sized to the data. With bic, it is chosen for each speaker.",
         ),
     ] = None,
+    covariance_type: CovarianceType = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help=SEED.help, show_default=str(SEED.default))
     ] = None,
@@ -80,7 +82,10 @@ def enrol(
     changing = bool(add or remove or rename)
     if corpus is None and (add or not changing):
         raise HPSOError("Name a corpus, such as a folder with a folder of recordings for each speaker.")
-    if changing and (overwrite or (method, components, seed, options, front_end, background) != (None,) * 6):
+    if changing and (
+        overwrite
+        or (method, components, covariance_type, seed, options, front_end, background) != (None,) * 7
+    ):
         raise HPSOError(f"{output} keeps its method, settings and background. To change them, enrol afresh.")
     if corpus is not None and changing and not add:
         raise HPSOError(f"Pass --add too, to add the speakers of {corpus} to {output}.")
@@ -93,9 +98,11 @@ def enrol(
             system = hpso_core.SpeakerID.load(output)
         else:
             method, changes = method or DEFAULT_METHOD, parse_pairs(options)
+            changes |= {"covariance_type": covariance_type} if covariance_type else {}
+            size = int(components) if components and components.isdecimal() else components
             settings_for(method, changes)
             seed = SEED.default if seed is None else seed
-            system = hpso_core.SpeakerID(method, components, seed, parse_front_end(front_end), **changes)
+            system = hpso_core.SpeakerID(method, size, seed, parse_front_end(front_end), **changes)
         for name in remove or []:
             system.remove(name)
         if rename:

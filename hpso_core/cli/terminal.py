@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hpso_core.errors import HPSOError, HPSOWarning
+from hpso_core.settings import COVARIANCE_TYPE
 from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN, FrontEnd
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ CORPUS = (
     "voices, japanese-vowels and librispeech-dev-clean."
 )
 
+CovarianceType = Annotated[
+    str | None,
+    typer.Option(metavar="TYPE", help=f"One of {', '.join(COVARIANCE_TYPE.choices)}. {COVARIANCE_TYPE.help}"),
+]
 SpeakerLevel = Annotated[
     int | None,
     typer.Option(min=SPEAKER_LEVEL.low, metavar="N", help=SPEAKER_LEVEL.help),

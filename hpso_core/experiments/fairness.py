@@ -11,7 +11,7 @@ from typing import Any
 
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.settings import ADAPTED, SWARMS, VARIANTS
-from hpso_core.training.settings import METHODS, HPSOSettings, TrainerSettings
+from hpso_core.training.settings import METHODS, PAPER_PASSES, HPSOSettings, TrainerSettings
 
 SHARED = TrainerSettings.specs().keys() - {"max_passes"}  # the start and the floors
 BUDGETED = ("hpso", "hpso+", "restarts", "plain-restarts")  # the first in a contest sets the others' work
@@ -62,6 +62,8 @@ def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, 
             swarm = replace(swarm, max_iter=int(HPSOSettings.specs()["max_iter"].high))
             options["hpso"]["max_iter"] = _moves(swarm)
         budget = swarm_passes(swarm)
+    elif leader and not budget:  # in a contest, HPSO+ does not stop by itself
+        budget = options[leader]["max_passes"] = PAPER_PASSES
     for method in followers:
         if budget and f"{method}.max_passes" not in given:
             options[method]["max_passes"] = budget

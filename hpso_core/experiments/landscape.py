@@ -10,8 +10,9 @@ from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.engine import Frames, evaluate, log_densities
 from hpso_core.mixture.model import Mixture
 from hpso_core.training.hpso import velocity
+from hpso_core.training.regularisation import Floors
 from hpso_core.training.settings import HPSOSettings, TrainerSettings
-from hpso_core.training.steps import Floors, maximise, repair
+from hpso_core.training.steps import maximise, repair
 
 CLUSTERS = Mixture([4 / 9, 2 / 9, 3 / 9], [[-3.5], [0.0], [3.0]], [[0.5], [0.3], [0.15]])
 LIMIT = 5.5  # of each mean on the map

@@ -19,6 +19,7 @@ PRESETS = {
     "unbalanced": "Unbalanced clusters",
     "crowded": "Crowded clusters",
     "separate": "Separate clusters",
+    "tilted": "Tilted clusters",
     "speech": "Real speech",
 }
 WHOLE_VOICE = {"voice": "Real speech, all 24 features"}  # for figures that need not show the points
@@ -40,6 +41,8 @@ _CLUSTERS = {
     ],
     "separate": [(1, -3, -2, 0.55, 0.55), (1, 0, 2.5, 0.7, 0.45), (1, 3, -1.5, 0.45, 0.7)],
 }
+# Each streak's centre, its deviations along and across, and its angle. No diagonal ellipse fits one.
+_STREAKS = [(-1.5, 0, 2, 0.2, 45), (0, 0, 2, 0.2, 45), (1.5, 0, 2, 0.2, 45), (0, 0, 2, 0.2, -35)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +54,35 @@ class Preset:
     axis_labels: tuple[str, str] = AXIS_LABELS
     truth: Mixture | None = None
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords of `fit` that suit these points."""
+        tilted = self.truth and self.truth.covariance_type != "diag"
+        return {"n_components": self.n_components} | ({"covariance_type": "full"} if tilted else {})
+
+
+def _streaks() -> Mixture:
+    x, y, along, across, degrees = np.transpose(_STREAKS)
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    axes = np.moveaxis([[along * cos, -across * sin], [along * sin, across * cos]], -1, 0)
+    return Mixture(np.full(len(x), 1 / len(x)), np.c_[x, y], axes @ axes.swapaxes(1, 2), "full")
+
 
 @cache
 def preset(name: str) -> Preset:
     """Points to try a trainer on: their `X`, and the `n_components` that suit them. They never change.
 
-    `name` is "nested", "unbalanced", "crowded" or "separate" for clusters in two dimensions, "speech" for two
-    features of a real voice, or "voice" for all 24.
+    `name` is "nested", "unbalanced", "crowded", "separate" or "tilted" for clusters in two dimensions,
+    "speech" for two features of a real voice, or "voice" for all 24.
 
     >>> preset("nested").X.shape
     (600, 2)
     """
     if name not in (names := PRESETS | WHOLE_VOICE):
         raise HPSOError(f"There is no preset {name!r}. Choose from: {', '.join(names)}.")
-    if name not in _CLUSTERS:
+    if name == "tilted":
+        made = Preset((truth := _streaks()).sample(POINTS, seed=0)[0], len(_STREAKS), truth=truth)
+    elif name not in _CLUSTERS:
         from hpso_core.experiments.race import voice_frames  # only these presets wait for librosa and PyAV
 
         frames = voice_frames("French")[0]

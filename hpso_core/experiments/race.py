@@ -105,7 +105,7 @@ class Race:
         self.swarm = HPSOSettings.from_options(settings)
         self.budget = swarm_passes(self.swarm)
         self.X = frame_array(X)
-        load_trainers(self.X.dtype)
+        load_trainers(self.X.dtype, covariance_type=self.swarm.covariance_type)
         self.held_out = Frames.of(frame_array(held_out, self.X.shape[1]))
         self.options: dict[str, dict[str, Any]] = {}
         self.traces: dict[str, Recorder] = {}  # each runner's progress

@@ -14,8 +14,9 @@ from hpso_core.errors import HPSOError
 from hpso_core.experiments.fairness import fair_options, for_swarm
 from hpso_core.experiments.presets import start_at
 from hpso_core.experiments.settings import SWARMS
-from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.batch import CORRELATED, Batch
 from hpso_core.mixture.checks import frame_array
+from hpso_core.mixture.covariance import as_type
 from hpso_core.training.em import em
 from hpso_core.training.problem import Problem
 from hpso_core.training.run import Record, Recorder, train
@@ -42,7 +43,7 @@ def blend(before: Batch, after: Batch, share: float) -> Batch:
     """Part of the way between two states, for smooth motion. Those of different sizes have no way between."""
     if before.values.shape != after.values.shape:
         return after if share >= 0.5 else before
-    return Batch(before.values + share * (after.values - before.values))
+    return before.like(before.values + share * (after.values - before.values))
 
 
 class Replay:
@@ -51,7 +52,8 @@ class Replay:
     Parameters
     ----------
     X, n_components, seed, **options
-        As in `fit`. EM shares the swarm's seed, start and floors, and runs until it converges.
+        As in `fit`. EM shares the swarm's seed, start and floors, and runs until it converges. HPSO+ gets
+        the paper's 1,810 passes unless it is given others.
     method : "hpso" or "hpso+"
 
     Attributes
@@ -82,12 +84,13 @@ class Replay:
         self.records: list[Record] = []  # the swarm's history
         self._init = options.get("init")
         contest = for_swarm(method, {name: value for name, value in options.items() if name != "init"})
-        self._em_options = fair_options(["em-converged", method], contest)["em-converged"]
+        fair = fair_options(["em-converged", method], contest)
+        self._em_options, self._swarm_options = fair["em-converged"], fair[method]
 
     def advance(self) -> Iterator[object]:
         """Train, yielding after each iteration. Call it once."""
         start = partial(train, self.X, self.n_components, seed=self.seed)
-        swarm = Recorder(start(method=self.method, **self.options))
+        swarm = Recorder(start(init=self._init, **self._swarm_options))
         self.records = swarm.records
         for snapshot in start(init=self._init, **self._em_options):
             self.em.append(snapshot)
@@ -156,7 +159,7 @@ class Replay:
             raise HPSOError(
                 f"There are {start.n_components} means. Give {self.n_components}, as the swarm has."
             )
-        problem.start = repair(*start.batch.parameters, problem.floors)
+        problem.start = repair(*as_type(start.batch, settings.covariance_type).parameters, problem.floors)
         return em(problem, settings)
 
     def from_seed(self, seed: int) -> "Replay":
@@ -167,6 +170,8 @@ class Replay:
         """A row for each component of each particle at each stage."""
         features = range(1, self.X.shape[1] + 1)
         names = ["weight", *(f"{kind}_{feature}" for kind in ("mean", "variance") for feature in features)]
+        if self.shots[0].particles.covariance_type in CORRELATED:
+            names += [f"covariance_{row}_{column}" for row in features for column in range(1, row)]
         labels = [
             (step, shot.iteration, shot.stage, particle + 1, fitness, component + 1)
             for step, shot in enumerate(self.shots)

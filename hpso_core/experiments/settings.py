@@ -6,7 +6,7 @@ from math import inf
 from typing import Any
 
 from hpso_core.errors import HPSOError
-from hpso_core.settings import Settings, Spec, setting
+from hpso_core.settings import COVARIANCE_TYPE, Settings, Spec, setting
 from hpso_core.speakers.settings import front_end_for
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import COMPONENTS, SEED
@@ -56,6 +56,7 @@ class Comparison(Settings):
         low=COMPONENTS.low,
         high=COMPONENTS.high,
     )
+    covariance_type: str = field(default="diag", metadata={"spec": COVARIANCE_TYPE})
     seeds: int = setting(3, "Seeds", "Train everything this many times, from other starts.", low=1, high=100)
     first_seed: int = setting(0, "First seed", "Seeds count up from this one.", high=SEED.high // 2)
     test_seconds: tuple[float, ...] = setting(

@@ -10,11 +10,12 @@ from hpso_core.training.run import fit
 from hpso_core.training.settings import METHODS
 
 
-def load_trainers(dtype: Any, methods: Iterable[str] = METHODS) -> None:
+def load_trainers(dtype: Any, methods: Iterable[str] = METHODS, covariance_type: str = "diag") -> None:
     for method in methods:
-        _tiny_fit(np.dtype(dtype), method)
+        _tiny_fit(np.dtype(dtype), method, covariance_type)
 
 
 @cache
-def _tiny_fit(dtype: np.dtype, method: str) -> None:
-    fit(np.random.default_rng(0).normal(size=(200, 2)).astype(dtype), 4, method=method, max_passes=100)
+def _tiny_fit(dtype: np.dtype, method: str, covariance_type: str) -> None:
+    X = np.random.default_rng(0).normal(size=(200, 2)).astype(dtype)
+    fit(X, 4, method=method, max_passes=100, covariance_type=covariance_type)

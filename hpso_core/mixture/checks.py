@@ -1,5 +1,6 @@
 """Turn what a user passes into an array of frames, or say what is wrong with it."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -53,3 +54,28 @@ def finite_frames(X: Any, n_features: int | None = None) -> np.ndarray:
             )
             raise HPSOError(f"X holds {cause} in column {column}. Remove or replace those frames.")
     return values
+
+
+def check_covariances(matrices: np.ndarray) -> None:
+    """Refuse matrices (..., L, L), with positive diagonals, that no Gaussian has."""
+    deviations = np.sqrt(np.diagonal(matrices, axis1=-2, axis2=-1))
+    correlations = matrices / deviations[..., None] / deviations[..., None, :]
+    with suppress(np.linalg.LinAlgError):
+        if np.abs(correlations - correlations.swapaxes(-1, -2)).max() < 1e-5:
+            np.linalg.cholesky(correlations)
+            return
+    raise HPSOError(
+        "A covariance matrix must be symmetric and positive definite. Add a little to its diagonal."
+    )
+
+
+def frame_weights(sample_weight: Any, count: int) -> np.ndarray:
+    """How many frames each of `count` rows stands for. Weights that average under 1 are scaled up to that."""
+    weights = real_array(sample_weight, "sample_weight").astype(float)
+    if weights.shape != (count,):
+        raise HPSOError(
+            f"sample_weight has shape {weights.shape}, and X has {count} rows. Give one for each."
+        )
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and 0 < weights.max() <= 1e30):
+        raise HPSOError("sample_weight must be numbers from 0 to 1e30, and the weights must not all be zero.")
+    return weights / min(1, weights[weights > 0].mean())

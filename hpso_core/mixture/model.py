@@ -1,4 +1,4 @@
-"""A Gaussian mixture with diagonal covariances. Lesson 1 builds one by hand."""
+"""A Gaussian mixture. Lesson 1 builds one by hand."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +7,10 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture import engine
-from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.checks import LARGEST, finite_frames, real_array
-from hpso_core.settings import Spec
+from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.checks import LARGEST, check_covariances, finite_frames, real_array
+from hpso_core.mixture.covariance import COVARIANCES
+from hpso_core.settings import COVARIANCE_TYPE, Spec
 
 _SAMPLES = Spec(1, "Samples", "How many frames to draw.", int, low=1, high=100_000_000)
 
@@ -25,7 +26,11 @@ class Mixture:
     means : array of shape (M, L)
         μ_i, the centre of each component.
     variances : array of shape (M, L)
-        Σ_i, the diagonal of each component's covariance matrix.
+        Σ_i, the diagonal of each component's covariance matrix. For another `covariance_type`, give the
+        covariances as scikit-learn does: (M, L, L) for "full", (L, L) for "tied" and (M,) for "spherical".
+    covariance_type : "diag", "full", "tied" or "spherical"
+
+    The attribute `covariances` has that shape, and `variances` always has the diagonals.
 
     Every method that takes `X` wants an array of shape (T, L), with a row for each of T frames.
 
@@ -36,34 +41,46 @@ class Mixture:
     weights: np.ndarray
     means: np.ndarray
     variances: np.ndarray
+    covariances: np.ndarray
+    covariance_type: str
+    _moments: np.ndarray  # as in a `Batch`
 
-    def __init__(self, weights: Any, means: Any, variances: Any) -> None:
-        for name, given in (("weights", weights), ("means", means), ("variances", variances)):
-            object.__setattr__(self, name, real_array(given, name).astype(float))
-        shapes = self.weights.shape, self.means.shape, self.variances.shape
-        if self.means.ndim != 2 or not self.means.size or shapes != (shapes[1][:1], shapes[1], shapes[1]):
+    def __init__(self, weights: Any, means: Any, variances: Any, covariance_type: str = "diag") -> None:
+        kind = COVARIANCES[COVARIANCE_TYPE.check("covariance_type", covariance_type)]
+        given = {"weights": weights, "means": means, "variances": variances}
+        weights, means, covariances = (real_array(each, name).astype(float) for name, each in given.items())
+        shapes = weights.shape, means.shape, covariances.shape
+        if means.ndim != 2 or not means.size or shapes[::2] != (means.shape[:1], kind.shape(*means.shape)):
+            wanted = str(kind.shape(1, 2)).replace("1", "M").replace("2", "L")
             raise HPSOError(
-                f"weights, means and variances need shapes (M,), (M, L) and (M, L), not {shapes}."
+                f"weights, means and variances need shapes (M,), (M, L) and {wanted}, not {shapes}."
             )
+        moments = kind.pack(covariances, *means.shape)
+        vars(self).update(weights=weights, means=means, covariances=covariances, _moments=moments)
+        vars(self).update(variances=moments[:, : means.shape[1]], covariance_type=covariance_type)
         if not (self.weights.min() >= 0 and abs(self.weights.sum() - 1) < 1e-4):
             raise HPSOError("weights must be at least 0 and add up to 1. Divide them by their sum.")
         if not np.abs(self.means).max() <= LARGEST:
             raise HPSOError(f"means must be finite numbers within ±{LARGEST}.")
         if not 1e-250 <= self.variances.min() <= self.variances.max() <= 1e250:
             raise HPSOError("variances must be positive and finite, from 1e-250 to 1e250.")
+        if covariance_type in CORRELATED:
+            check_covariances(covariances)
 
     def __repr__(self) -> str:
-        return f"<Mixture: {self.n_components} components on {self.n_features} features>"
+        kind = f", with {self.covariance_type} covariances" * (self.covariance_type != "diag")
+        return f"<Mixture: {self.n_components} components on {self.n_features} features{kind}>"
 
     @classmethod
     def from_batch(cls, batch: Batch, index: int = 0) -> "Mixture":
         """The mixture at this `index` of a batch."""
-        return cls(batch.weights[index], batch.means[index], batch.variances[index])
+        covariances = COVARIANCES[batch.covariance_type].unpack(batch.moments[index])
+        return cls(batch.weights[index], batch.means[index], covariances, batch.covariance_type)
 
     @property
     def batch(self) -> Batch:
         """This model as a batch of one."""
-        return Batch.of(self.weights[None], self.means[None], self.variances[None])
+        return Batch.of(self.weights[None], self.means[None], self._moments[None], self.covariance_type)
 
     @property
     def n_components(self) -> int:
@@ -75,15 +92,17 @@ class Mixture:
 
     @property
     def n_parameters(self) -> int:
-        """The free parameters: one fewer than a particle's numbers, as the weights add up to 1."""
-        return self.n_components * (2 * self.n_features + 1) - 1
+        """The free parameters. One weight is not free, as they add up to 1."""
+        M, L = self.means.shape
+        return M - 1 + M * L + COVARIANCES[self.covariance_type].n_parameters(M, L)
 
     def component_densities(self, X: Any) -> np.ndarray:
         """Equation (2): the Gaussian density N(x_t; μ_i, Σ_i) of each component, with shape (T, M)."""
         x, densities = finite_frames(X, self.n_features), []
-        for mean, variance in zip(self.means, self.variances, strict=True):
-            exponent = np.sum((x - mean) ** 2 / variance, axis=1) + np.sum(np.log(2 * np.pi * variance))
-            densities.append(np.exp(-exponent / 2))
+        for mean, moments in zip(self.means, self._moments, strict=True):
+            root = np.linalg.cholesky(COVARIANCES[self.covariance_type].matrices(moments))  # of Σ_i
+            distances = np.sum(np.linalg.solve(root, (x - mean).T) ** 2, axis=0)
+            densities.append(np.exp(-distances / 2 - np.sum(np.log(np.sqrt(2 * np.pi) * np.diag(root)))))
         return np.column_stack(densities)
 
     def density(self, X: Any) -> np.ndarray:
@@ -108,7 +127,10 @@ class Mixture:
         """Draw `n` frames (n, L), and the component (n,) that each came from. A `seed` repeats the draw."""
         rng = np.random.default_rng(seed)
         chosen = rng.choice(self.n_components, _SAMPLES.check("n", n), p=self.weights / self.weights.sum())
-        return rng.normal(self.means[chosen], np.sqrt(self.variances)[chosen]), chosen
+        x, kind = rng.standard_normal((n, self.n_features)), COVARIANCES[self.covariance_type]
+        for i, (mean, moments) in enumerate(zip(self.means, self._moments, strict=True)):
+            x[chosen == i] = mean + kind.draw(moments, x[chosen == i])
+        return x, chosen
 
     def aic(self, X: Any) -> float:
         """Akaike's information criterion. Lower is better."""

@@ -73,7 +73,8 @@ def plot_grids(panels: Mapping[str, pd.DataFrame], xlabel: str, ylabel: str, uni
     for axes, (title, table) in zip(grid, panels.items(), strict=True):
         image = axes.imshow(table, DIVERGING if signed else SEQUENTIAL, scale, aspect="auto")
         step = 1 if len(table) <= FEW else 5
-        axes.set_xticks(range(0, table.shape[1], step), table.columns[::step])
+        across = max(step, table.shape[1] // 6)  # or the numbers run together on a phone
+        axes.set_xticks(range(0, table.shape[1], across), table.columns[::across])
         axes.set_yticks(range(0, len(table), step), table.index[::step])
         axes.set(title=title, xlabel=xlabel, ylabel=ylabel)
         axes.grid(False)

@@ -184,7 +184,8 @@ def plot_confusion(results: Results, width: int = WIDTH, **wanted: float) -> Fig
         panel.grid(False)
         ticks = range(len(names) * few)
         panel.set_xticks(ticks, short if few else [], rotation=45, ha="right", rotation_mode="anchor")
-        panel.set_yticks(ticks, short if few and index % columns == 0 else [""] * len(ticks))
+        panel.set_yticks(ticks, short if few else [])
+        panel.tick_params(labelleft=index % columns == 0)
         for (y, x), share in np.ndenumerate(shares if side / len(names) >= 36 else np.empty((0, 0))):
             if share >= 0.5:
                 panel.text(
@@ -231,9 +232,9 @@ def plot_speaker_errors(results: Results, seconds: float) -> Figure:
     lengths.set(
         title="All speakers, with 95% intervals", xlabel="Length of a test clip (s)", ylabel="Error (%)"
     )
-    lengths.set_ylim(0, 1.1 * results.errors.high.max())
+    lengths.set_ylim(0, 1.25 * results.errors.high.max())
     lengths.grid(False, axis="x")
-    lengths.legend(loc="upper right")
+    lengths.legend(loc="upper right", ncols=len(methods))
     speakers.set_yticks(range(len(own)), [shortened(name) for name in own.speaker], color=INK)
     speakers.set(
         title=f"Each speaker, on {seconds:g} s clips", xlabel="Error (%)", ylim=(len(own) - 0.5, -0.5)

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from hpso_core.experiments.presets import AXIS_LABELS
 from hpso_core.experiments.settings import LABELS
 from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.covariance import COVARIANCES
 from hpso_core.mixture.model import Mixture
 from hpso_core.plots.style import AMBER, BLUE, FAINT, GREEN, INK, MUTED, PINK, new_figure, series_colour
 
@@ -60,15 +61,18 @@ class Ellipses:
         self._rings.set_facecolor("none" if faint else to_rgba(colour, 0.07))
 
     def show(self, models: Mixture | Batch | None) -> None:
-        """Draw these in place of the last. A negative variance, before the repair, leaves only its mean."""
+        """Draw their first two features. A negative variance, before the repair, leaves only its mean."""
         for artist in (self._rings, self._means):
             artist.set_visible(models is not None)
         if models is None:
             return
-        means = models.means.reshape(-1, 2)
-        sizes = 2 * DEVIATIONS * np.sqrt(models.variances.reshape(-1, 2).clip(0))
+        models = models.batch if isinstance(models, Mixture) else models
+        means = models.means[..., :2].reshape(-1, 2)
+        matrices = COVARIANCES[models.covariance_type].matrices(models.moments)[..., :2, :2].reshape(-1, 2, 2)
+        variances, directions = np.linalg.eigh(matrices)
+        sizes, angles = 2 * DEVIATIONS * np.sqrt(variances.clip(0)), np.arctan2(*directions[:, ::-1, 0].T)
         shares = models.weights.ravel().clip(0, 1) * models.n_components
-        self._rings.set(offsets=means, widths=sizes[:, 0], heights=sizes[:, 1], angles=np.zeros(len(means)))
+        self._rings.set(offsets=means, widths=sizes[:, 0], heights=sizes[:, 1], angles=np.degrees(angles))
         self._rings.set_linewidth(
             0.8 if self._faint else self._scale * (1.2 + 0.8 * np.sqrt(shares.clip(0, 4)))
         )

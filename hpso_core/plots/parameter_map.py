@@ -16,7 +16,6 @@ from matplotlib.transforms import IdentityTransform
 
 from hpso_core.experiments.parameter_map import Axis, Cell, ParameterMap
 from hpso_core.experiments.presets import AXIS_LABELS
-from hpso_core.mixture.model import Mixture
 from hpso_core.plots.mixtures import Ellipses, add_points
 from hpso_core.plots.style import AGAINST, COLOURS, GAIN, INK, MUTED, Sheet, gain_ticks, number, round_up
 from hpso_core.training.run import Run
@@ -187,8 +186,7 @@ class _MapFigure(Sheet):
         self.diversity.set_ylim(0, round_up(max(1, *(series[:, 1].max() for series in diversity))))
         for axes in (self.progress, self.diversity):
             axes.set_xlim(0, max(run.passes for run in runs))
-        model = runs[0].model  # with diagonal covariances, its first two features are a mixture too
-        self._ellipses.show(Mixture(model.weights, model.means[:, :2], model.variances[:, :2]))
+        self._ellipses.show(runs[0].model)
 
 
 def plot_map(

@@ -41,7 +41,7 @@ class Stack:
         figure, panels = self.figure, [axes for axes in self.heights if axes.get_visible()]
         figure.set_size_inches((width + 0.01) / self.dpi, 3 * ROOMY / self.dpi)
         if self.bar:
-            self._place(self.bar, 0, ROOMY, COLOUR_BAR, LOWEST)
+            self._place(self.bar, 0, ROOMY, COLOUR_BAR, self.heights[panels[0]])
         spans = {}
         for axes in panels:
             left = MARGIN + self._overhang(axes)[0]
@@ -85,8 +85,8 @@ class Stack:
 
 def _stand_alone(axes: Any, first: Axes) -> None:
     """Give a panel the labels that it left to its neighbour, and let long ones wrap."""
+    axes.tick_params(labelleft=True)
     if axes is not first and axes.get_shared_y_axes().joined(axes, first):
-        axes.tick_params(labelleft=True)
         axes.set_ylabel(axes.get_ylabel() or first.get_ylabel())
         for model in first.get_yticklabels()[:1]:
             axes.tick_params("y", labelcolor=model.get_color(), labelsize=model.get_fontsize())

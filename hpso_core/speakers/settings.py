@@ -9,6 +9,7 @@ from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import METHODS
 
 MAX_SPEAKERS = 5000
+FULL_SHRINKAGE = 100  # frames: a speaker has too few for a whole matrix in each component
 WIDE = 128  # features
 
 
@@ -55,7 +56,10 @@ RICH_FRONT_END = FrontEnd(n_mels=64, root=0.15, n_cepstra=40, n_deltas=6, vad_db
 def settings_for(method: str, options: dict[str, object]) -> Settings:
     if method not in list(SYSTEMS):
         raise HPSOError(f"There is no method {method!r}. Choose from: {', '.join(SYSTEMS)}.")
-    return SYSTEMS[method].from_options({**(CommitteeSettings.plain() if method == "ubm" else {}), **options})
+    usual: dict[str, Any] = CommitteeSettings.plain() if method == "ubm" else {}
+    if method in METHODS and options.get("covariance_type") == "full":
+        usual = {"shrinkage": FULL_SHRINKAGE}
+    return SYSTEMS[method].from_options(usual | options)
 
 
 def front_end_for(method: str, changes: Any = None) -> FrontEnd:

@@ -14,7 +14,7 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.files import looked_in, user_path
-from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.batch import Batch, numbers_per_component
 from hpso_core.mixture.model import Mixture
 from hpso_core.speakers.calibration import COLUMNS, Calibration
 from hpso_core.speakers.settings import CommitteeSettings
@@ -109,8 +109,8 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
         )
         return values
 
-    def mixtures(key: str, count: int, n_features: int) -> Batch:
-        batch = Batch(array(key, count, None, 2 * n_features + 1))
+    def mixtures(key: str, count: int, n_features: int, kind: str = "diag") -> Batch:
+        batch = Batch(array(key, count, None, numbers_per_component(n_features, kind)), kind)
         return Batch.join([Mixture.from_batch(batch, p).batch for p in range(count)])
 
     settings, members, statistics = CommitteeSettings(**header["committee"]), [], []
@@ -127,7 +127,8 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
     if rate is not None:
         check_size(0, rate)
         _need(front_end.n_features == L, "its front end does not fit its models")
-    own = mixtures("mixtures", len(names), L) if "mixtures" in arrays else None
+    kind = header["system"].get("covariance_type", "diag")  # version 1 had no other
+    own = mixtures("mixtures", len(names), L, kind) if "mixtures" in arrays else None
     committee = Committee(settings, members, statistics)
     calibration = Calibration(table, array("margins", len(names)))
     return header["system"], Voices(

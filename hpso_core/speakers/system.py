@@ -63,27 +63,29 @@ class SpeakerID:
     method : str
         "committee" adapts several universal background models (UBMs) to each speaker, and "ubm" adapts one.
         "em", "hpso", "restarts" and "hpso+" train a mixture for each speaker, as the paper does.
-    n_components : int or None
-        M. By default a speaker's own mixture has 16, and a UBM is sized to the data.
+    n_components : int, "bic" or None
+        M. By default a speaker's own mixture has 16, and a UBM is sized to the data. "bic" chooses it for
+        each speaker's own mixture.
     seed : int or None
         The same seed repeats an enrolment. None draws a fresh one.
     front_end : FrontEnd, dict or None
         The settings of the features, or changes to the method's own.
     **options
-        The method's settings: those of `fit` for a trainer, or else those below.
+        The method's settings: those of `fit` for a trainer, such as `covariance_type`, or else those below.
     """
 
     def __init__(
         self,
         method: str = "committee",
-        n_components: int | None = None,
+        n_components: int | str | None = None,
         seed: int | None = SEED.default,
         front_end: FrontEnd | Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
         self.settings = settings_for(method, options)
         self.method = method
-        self.n_components = None if n_components is None else COMPONENTS.check("n_components", n_components)
+        automatic = n_components is None or (method in METHODS and n_components == "bic")
+        self.n_components: Any = n_components if automatic else COMPONENTS.check("n_components", n_components)
         self.seed = None if seed is None else SEED.check("seed", seed)
         self.front_end = front_end_for(method, front_end)
         self.report: Report | None = None  # of the last enrolment
@@ -113,11 +115,12 @@ class SpeakerID:
     def models(self) -> dict[str, Mixture]:
         """Each speaker's own mixture. It is empty for the systems that adapt a background."""
         mixtures = self.voices.mixtures
-        return (
-            {name: Mixture.from_batch(mixtures, s) for s, name in enumerate(self.speakers)}
-            if mixtures
-            else {}
-        )
+        if not mixtures:
+            return {}
+        used = (
+            mixtures.like(values[None, values[:, 0] > 0]) for values in mixtures.values
+        )  # sizes may differ
+        return dict(zip(self.speakers, map(Mixture.from_batch, used), strict=True))
 
     @_one_at_a_time
     def enrol(self, corpus: Any, background: Any = None, progress: Watcher = True, **reading: Any) -> Self:

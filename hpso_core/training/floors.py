@@ -2,26 +2,59 @@
 
 import numpy as np
 
-from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.covariance import COVARIANCES
 from hpso_core.mixture.engine import Frames
+from hpso_core.training.regularisation import Floors
 from hpso_core.training.seeding import pooled_variance
 from hpso_core.training.settings import TrainerSettings
-from hpso_core.training.steps import Floors
 
 LEAST_FLOOR = 1e-12  # of the reference variance: a floor of 0 would let a density become infinite
 SAMPLE_FRAMES, SAMPLE_VALUES = 1024, 20_000  # dense spots are sought in a sample of at least both
+FEW_FRAMES = 10  # a guarded component with so few believes its own spread only by half
+SLENDEREST = 1e-6  # of the reference: the floor under a whole matrix that has many frames
 MANY_FRAMES = 16  # fewer might lie close together by chance, and so must not lower a floor
 
 
 def choose_floors(settings: TrainerSettings, clusters: Batch, frames: Frames) -> Floors:
     """The floors that every method gets, from the K-means `clusters`."""
-    reference = reference_variance(clusters, frames)
+    reference, correlated = reference_variance(clusters, frames), settings.covariance_type in CORRELATED
+    guarded = correlated if settings.guard_thin is None else settings.guard_thin
     share = 1 / (30 * clusters.n_components) if settings.variance_floor is None else settings.variance_floor
     floor = share * reference if settings.floor_unit == "cluster" else np.full(len(reference), share)
     if settings.variance_floor is None and settings.floor_unit == "cluster":
         # The floor is there to stop spikes on a few frames. It must not widen a real cluster of many.
+        if correlated and guarded:  # such a cluster may be thin in any direction, and the guard stops spikes
+            floor = SLENDEREST * reference
         floor = _below_dense_spots(_below_tight_clusters(floor, clusters, frames), frames)
-    return Floors(max(settings.weight_floor, 1e-30), np.maximum(floor, LEAST_FLOOR * reference))
+    floor, usual, kind = (
+        np.maximum(floor, LEAST_FLOOR * reference),
+        reference,
+        COVARIANCES[settings.covariance_type],
+    )
+    if correlated:
+        correlations = _correlations(clusters, frames, reference)
+        usual = correlations * kind.products(np.sqrt(reference))
+        absolute = settings.floor_unit == "absolute"
+        floor = kind.from_variances(floor) if absolute else correlations * kind.products(np.sqrt(floor))
+    # A full matrix needs more frames than features, and all the frames support a tied one.
+    few_frames = {"full": FEW_FRAMES + len(reference) / 2, "tied": 0}.get(
+        settings.covariance_type, FEW_FRAMES
+    )
+    added = kind.from_variances(np.full(len(reference), settings.reg_covar)) if settings.reg_covar else None
+    weight = max(settings.weight_floor, 1e-30)
+    return Floors(
+        weight, floor, settings.covariance_type, few_frames * guarded, usual, settings.shrinkage, added
+    )
+
+
+def _correlations(clusters: Batch, frames: Frames, reference: np.ndarray) -> np.ndarray:
+    """Between features within the clusters. With few frames for so many features, they are not believed."""
+    within = clusters.weights[0] @ clusters.moments[0]
+    doubt = np.clip((len(reference) / max(frames.mass - clusters.n_components, 1)) ** 4, 1e-6, 1)
+    correlations = (1 - doubt) * within / COVARIANCES["full"].products(np.sqrt(reference))
+    correlations[: len(reference)] = 1
+    return correlations
 
 
 def reference_variance(clusters: Batch, frames: Frames) -> np.ndarray:
@@ -39,7 +72,7 @@ def _rounding(frames: Frames) -> np.ndarray:
 
 def _below_tight_clusters(floor: np.ndarray, clusters: Batch, frames: Frames) -> np.ndarray:
     """Where a K-means cluster of many frames is narrower than the floor, a tenth of its variance instead."""
-    variances = clusters.variances[0, clusters.weights[0] * len(frames) >= MANY_FRAMES]
+    variances = clusters.variances[0, clusters.weights[0] * frames.mass >= MANY_FRAMES]
     tightest = np.where(variances > _rounding(frames), variances, np.inf).min(axis=0, initial=np.inf)
     return np.where(tightest < floor, tightest / 10, floor)
 

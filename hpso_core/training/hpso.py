@@ -6,6 +6,7 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.covariance import COVARIANCES
 from hpso_core.training.problem import Problem
 from hpso_core.training.settings import HPSOSettings
 from hpso_core.training.snapshot import Snapshot, Stage
@@ -14,20 +15,21 @@ from hpso_core.training.steps import keep_better, repair
 
 def perturb(seed: Batch, settings: HPSOSettings, rng: np.random.Generator) -> Batch:
     """The first swarm: the seed, then copies with each number multiplied by its own draw of G(1, s)."""
-    L = seed.n_features
-    spread = np.repeat([settings.weight_spread, settings.mean_spread, settings.variance_spread], [1, L, L])
+    counts = 1, seed.n_features, seed.moments.shape[2]
+    spread = np.repeat([settings.weight_spread, settings.mean_spread, settings.variance_spread], counts)
     deviation = np.sqrt(spread) if settings.spread_is == "variance" else spread
     draws = rng.normal(1.0, deviation, (settings.population - 1, *seed.values.shape[1:]))
-    return Batch.join([seed, Batch(seed.values * draws)])
+    return Batch.join([seed, seed.like(seed.values * draws)])
 
 
 def bounds(problem: Problem, margin: float) -> tuple[np.ndarray, np.ndarray]:
-    """z_min and z_max for one component's numbers, each of shape (2L + 1,)."""
+    """z_min and z_max for one component's numbers, each of shape (2L + 1,) in the paper."""
     frames, floors = problem.frames, problem.floors
     extra = margin * (frames.high - frames.low)
     low, high = frames.low - extra, frames.high + extra
-    z_min = np.concatenate([[floors.weight], low, floors.variance])
-    z_max = np.concatenate([[1.0], high, np.maximum((high - low) ** 2, floors.variance)])
+    widest, L = COVARIANCES[floors.covariance_type].products(high - low), len(low)
+    z_min = np.concatenate([[floors.weight], low, floors.variance[:L], -widest[L:]])
+    z_max = np.concatenate([[1.0], high, np.maximum(widest, floors.variance)[:L], widest[L:]])
     return z_min, z_max
 
 
@@ -56,7 +58,7 @@ def hpso(problem: Problem, settings: HPSOSettings) -> Iterator[Snapshot]:
     v_max = settings.max_velocity * (z_max - z_min)
 
     perturbed = perturb(problem.start, settings, problem.rng)
-    z = repair(*Batch(perturbed.values.clip(z_min, z_max)).parameters, problem.floors)
+    z = repair(*perturbed.like(perturbed.values.clip(z_min, z_max)).parameters, problem.floors)
     v = np.zeros_like(z.values)
     if settings.first_velocity:
         v += settings.first_velocity * problem.rng.uniform(-v_max, v_max, v.shape)
@@ -78,7 +80,7 @@ def hpso(problem: Problem, settings: HPSOSettings) -> Iterator[Snapshot]:
             return
 
         v = velocity(v, z.values, p_i.values, p_g.values, settings, problem.rng).clip(-v_max, v_max)  # (8)
-        moved = Batch((z.values + v).clip(z_min, z_max))  # (9)
+        moved = z.like((z.values + v).clip(z_min, z_max))  # (9)
         repaired = repair(*moved.parameters, problem.floors)  # (10)
         states = problem.refine(repaired, settings.em_steps)  # (5) to (7)
         stages = [Stage("move", moved), Stage("repair", *states[0]), *(Stage("em", *s) for s in states[1:])]

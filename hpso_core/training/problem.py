@@ -5,17 +5,27 @@ from typing import Any
 import numpy as np
 
 from hpso_core.errors import HPSOError
-from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.checks import LARGEST, frame_array
+from hpso_core.mixture.batch import CORRELATED, Batch, numbers_per_component
+from hpso_core.mixture.checks import LARGEST, frame_array, frame_weights
+from hpso_core.mixture.covariance import COVARIANCES, as_type
 from hpso_core.mixture.engine import Evaluation, Frames, evaluate, for_each_part
 from hpso_core.mixture.model import Mixture
 from hpso_core.training.floors import choose_floors, reference_variance
-from hpso_core.training.seeding import k_means, lloyd
+from hpso_core.training.regularisation import regularise
+from hpso_core.training.seeding import clusters_of_type, k_means, lloyd
 from hpso_core.training.settings import TrainerSettings
 from hpso_core.training.steps import maximise, repair
 
 MAX_SWARM_NUMBERS = 50_000_000
 MAX_STATES = 10
+
+
+def training_frames(x: np.ndarray, sample_weight: Any) -> Frames:
+    """Without the rows that weigh nothing, so that they have no say in the start or the floors either."""
+    if sample_weight is None:
+        return Frames.of(x)
+    weights = frame_weights(sample_weight, len(x))
+    return Frames.of(x[weights > 0], weights=weights[weights > 0])
 
 
 class Problem:
@@ -27,9 +37,16 @@ class Problem:
     """
 
     def __init__(
-        self, X: Any, n_components: int, settings: TrainerSettings, seed: int | None, init: Mixture | None
+        self,
+        X: Any,
+        n_components: int,
+        settings: TrainerSettings,
+        seed: int | None,
+        init: Mixture | None,
+        sample_weight: Any = None,
     ) -> None:
-        self.frames = Frames.of(frame_array(X, init.n_features if init else None))
+        self.frames = training_frames(frame_array(X, init.n_features if init else None), sample_weight)
+        self.covariance_type = kind = settings.covariance_type
         self.n_components = n_components
         self.passes = 0.0
         self.max_passes = settings.max_passes or np.inf
@@ -37,23 +54,32 @@ class Problem:
         seeding_rng, self.rng = np.random.default_rng(seed).spawn(2)
 
         if init is None:
-            clusters = k_means(self.frames, n_components, seeding_rng)
+            sample, clusters = self.frames, k_means(self.frames, n_components, seeding_rng)
         else:  # only the floor needs clusters, and a rough estimate serves
             sample = self.frames.take(
                 np.arange(0, len(self.frames), len(self.frames) // (32 * n_components) + 1)
             )
             clusters = lloyd(sample, init.means[None], max_steps=4)
+        clusters = clusters_of_type(clusters, sample, kind)
         self.reference = reference_variance(clusters, self.frames)
         self.floors = choose_floors(settings, clusters, self.frames)
 
         if init is not None:
-            start = init.batch
+            start = as_type(init.batch, kind)
         elif settings.seeding == "random":
             rows = seeding_rng.choice(len(self.frames), n_components, replace=False)
             start = self.models_around(self.frames.values[rows][None])
         else:
-            start = clusters
+            start = self._regularised(clusters)
         self.start = repair(*start.parameters, self.floors)
+
+    def _regularised(self, clusters: Batch) -> Batch:
+        """As an M-step would leave them. Whole matrices of a few frames would otherwise start singular."""
+        weights, means, moments = clusters.parameters
+        # Diagonal trainers differ in the guard, and must still share their start.
+        floors = self.floors if self.covariance_type in CORRELATED else self.floors._replace(few_frames=0)
+        moments = regularise(weights, weights[..., None] * self.frames.mass, moments, floors)
+        return Batch.of(weights, means, moments, self.covariance_type)
 
     def _check(self, population: int) -> None:
         T, L = self.frames.values.shape
@@ -67,7 +93,8 @@ class Problem:
             raise HPSOError("All frames of X are identical, so it has no variance to model. Use varied data.")
         if widths[widths > 0].min() < 1 / LARGEST:
             raise HPSOError(f"A column of X varies by less than {1 / LARGEST}. Rescale it.")
-        if population * self.n_components * (2 * L + 1) > MAX_SWARM_NUMBERS:
+        numbers = numbers_per_component(L, self.covariance_type)
+        if population * self.n_components * numbers > MAX_SWARM_NUMBERS:
             raise HPSOError(
                 f"{population} models of {self.n_components} components on {L} features exceed the limit of "
                 f"{MAX_SWARM_NUMBERS:,} numbers. Use a smaller population or fewer components."
@@ -76,7 +103,9 @@ class Problem:
     def models_around(self, means: np.ndarray) -> Batch:
         """Models with these means (P, M, L), equal weights and the reference variance."""
         weights = np.full(means.shape[:2], 1 / means.shape[1])
-        return Batch.of(weights, means, np.broadcast_to(self.reference, means.shape))
+        kind = COVARIANCES[self.covariance_type]
+        moments = kind.share(weights, kind.from_variances(np.broadcast_to(self.reference, means.shape)))
+        return Batch.of(weights, means, moments, self.covariance_type)
 
     @property
     def most_models(self) -> int:
@@ -114,4 +143,4 @@ class Problem:
             return [*states, part.values, evaluate(part, self.frames).fitness]
 
         states = for_each_part(em_steps, models, self.frames, steps + 1)
-        return list(zip(map(Batch, states[::2]), states[1::2], strict=True))
+        return list(zip(map(models.like, states[::2]), states[1::2], strict=True))

@@ -10,6 +10,7 @@ import numpy as np
 
 from hpso_core import plots
 from hpso_core.errors import HPSOError
+from hpso_core.mixture.checks import frame_array
 from hpso_core.mixture.engine import Frames, evaluate, serial_blas
 from hpso_core.mixture.model import Mixture
 from hpso_core.settings import lists_settings
@@ -17,7 +18,8 @@ from hpso_core.training.beyond.hpso_plus import hpso_plus
 from hpso_core.training.beyond.restarts import restarts
 from hpso_core.training.em import em
 from hpso_core.training.hpso import hpso
-from hpso_core.training.problem import Problem
+from hpso_core.training.problem import Problem, training_frames
+from hpso_core.training.selection import best_by_bic
 from hpso_core.training.settings import COMPONENTS, METHODS, SEED, TrainerSettings
 from hpso_core.training.snapshot import Snapshot
 
@@ -153,6 +155,7 @@ def train(
     method: str = "hpso",
     seed: int | None = SEED.default,
     init: Mixture | None = None,
+    sample_weight: Any = None,
     **options: Any,
 ) -> Iterator[Snapshot]:
     """Train as `fit` does, with the same parameters, but yield a `Snapshot` after each iteration.
@@ -162,12 +165,14 @@ def train(
     started = time.perf_counter()
     if method not in list(METHODS):
         raise HPSOError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
-    settings = METHODS[method].from_options(options)
+    like_init = {"covariance_type": init.covariance_type} if isinstance(init, Mixture) else {}
+    settings = METHODS[method].from_options(like_init | options)
     n_components = COMPONENTS.check("n_components", n_components)
     if init is not None and not (isinstance(init, Mixture) and init.n_components == n_components):
         raise HPSOError(f"init must be a Mixture of {n_components} components, the same as n_components.")
     with serial_blas:
-        problem = Problem(X, n_components, settings, None if seed is None else SEED.check("seed", seed), init)
+        seed = None if seed is None else SEED.check("seed", seed)
+        problem = Problem(X, n_components, settings, seed, init, sample_weight)
     return _timed(TRAINERS[method](problem, settings), problem, time.perf_counter() - started)
 
 
@@ -183,11 +188,12 @@ def _timed(snapshots: Iterator[Snapshot], problem: Problem, seconds: float) -> I
 @lists_settings(_SETTINGS)
 def fit(
     X: Any,
-    n_components: int = COMPONENTS.default,
+    n_components: int | str = COMPONENTS.default,
     *,
     method: str = "hpso",
     seed: int | None = SEED.default,
     init: Mixture | None = None,
+    sample_weight: Any = None,
     **options: Any,
 ) -> Run:
     """Train a Gaussian mixture, and return the `Run`, whose `model` is the result.
@@ -196,14 +202,16 @@ def fit(
     ----------
     X : array of shape (T, L)
         The data: a row for each of T frames, and a column for each of L features.
-    n_components : int
-        M, the number of Gaussians.
+    n_components : int or "bic"
+        M, the number of Gaussians. "bic" tries several, and keeps the best by Bayes' information criterion.
     method : "em", "hpso", "restarts" or "hpso+"
         Expectation-maximisation, the paper's swarm, the best of many EM runs, or our stronger swarm.
     seed : int or None
         The same seed repeats a run on any number of cores. None draws a fresh one.
     init : Mixture or None
         A model to start from, in place of the K-means one.
+    sample_weight : array of shape (T,), or None
+        How many frames each row stands for.
     **options
         The method's settings, which are listed below.
 
@@ -212,4 +220,17 @@ def fit(
     >>> fit([[0.0], [0.2], [5.0], [5.2]], 2).model.weights
     array([0.5, 0.5])
     """
-    return Run.of(train(X, n_components, method=method, seed=seed, init=init, **options))
+
+    def run(size: Any) -> Run:
+        return Run.of(
+            train(X, size, method=method, seed=seed, init=init, sample_weight=sample_weight, **options)
+        )
+
+    if not (isinstance(n_components, str) and n_components == "bic"):
+        return run(n_components)
+    if init is not None:
+        raise HPSOError(
+            'A given start fixes the number of components. Leave it out, or do not ask for "bic".'
+        )
+    frames = training_frames(frame_array(X), sample_weight)
+    return best_by_bic(run, len(frames), frames.mass)

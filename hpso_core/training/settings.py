@@ -1,9 +1,9 @@
 """The settings of each trainer. Defaults are the paper's; where it is silent they are ours."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from hpso_core.settings import Settings, Spec, setting
+from hpso_core.settings import COVARIANCE_TYPE, Settings, Spec, setting
 
 PAPER_PASSES = 10 + 30 * 10 * (5 + 1)
 COMPONENTS = Spec(16, "Components", "Gaussians in each mixture.", int, "M", 1, 4096)
@@ -15,11 +15,17 @@ def budget(default: int | None) -> Any:
     return setting(default, "Budget in passes", about, kind=float, low=1, high=10**9)
 
 
+def guard(default: bool | None) -> Any:
+    about = "Draw a component of few frames to the usual spread. It is on for full matrices and searches."
+    return setting(default, "Guard thin components", about, kind=bool)
+
+
 @dataclass(frozen=True, kw_only=True)
 class TrainerSettings(Settings):
     """What every method shares, so that a comparison between them is fair."""
 
     max_passes: float | None = budget(None)
+    covariance_type: str = field(default="diag", metadata={"spec": COVARIANCE_TYPE})
     seeding: str = setting(
         "k-means", "Start from", "K-means, or means placed on random frames.", choices=("k-means", "random")
     )
@@ -40,6 +46,11 @@ class TrainerSettings(Settings):
         "Each feature's variance within the K-means clusters, or the features' own units.",
         choices=("cluster", "absolute"),
     )
+    guard_thin: bool | None = guard(None)
+    shrinkage: float = setting(
+        0.0, "Shrinkage", "Draw each covariance to the pooled one, as if by this many frames.", high=10**9
+    )
+    reg_covar: float = setting(0.0, "Added variance", "Added to every variance in each M-step.", high=1e200)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,9 +100,9 @@ class HPSOSettings(TrainerSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings(TrainerSettings):
-    """What the methods that search until their budget is spent share."""
+    """What restarts and HPSO+ share."""
 
-    max_passes: float = budget(PAPER_PASSES)
+    guard_thin: bool | None = guard(True)  # a stronger search is quick to find spikes
     momentum: bool = setting(True, "Momentum", "EM steps keep most of their velocity.")
     racing: bool = setting(True, "Racing", "Drop the worst models as the budget runs down.")
 
@@ -104,9 +115,13 @@ class SearchSettings(TrainerSettings):
 class RestartsSettings(SearchSettings):
     """The control gets the speed-ups of HPSO+ that leave its starts independent."""
 
+    max_passes: float = budget(PAPER_PASSES)
+
 
 @dataclass(frozen=True, kw_only=True)
 class HPSOPlusSettings(SearchSettings):
+    """A budget is spent in full. Without one, it stops once moves stop paying, within the paper's passes."""
+
     population: int | None = setting(
         None,
         "Population",

@@ -113,7 +113,7 @@ def check(page):
         afresh.show(replace(shown).figure())
         assert afresh.picture() == page.canvas.picture()
     if saved := download(page, "CSV"):
-        assert saved == (f"{shown.name}.csv", csv_bytes(shown.table()))
+        assert saved == (f"{shown.name}{'-unfinished' * (not shown.finished)}.csv", csv_bytes(shown.table()))
     return True
 
 

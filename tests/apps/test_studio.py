@@ -112,7 +112,8 @@ def test_undo_and_redo_go_through_every_change_and_skip_those_that_did_nothing(r
 def test_the_browser_asks_before_leaving_only_while_a_recording_is_unsaved(room):
     assert not opened(Studio).presence.unsaved
     room.result()
-    assert room.presence.unsaved
+    upload(room.load, "other.npz", opened(Studio).shown.voices_file())
+    assert room.result() and room.presence.unsaved
     download(room, "Save voices")
     assert not room.presence.unsaved
 
@@ -124,11 +125,12 @@ def test_no_sound_outlives_the_page(room):
     ]
     for _ in range(PATIENCE["open"]):
         room.presence.call()
-    assert room.result().value is held[2]()
+    kept = room.result()  # as a notebook would keep it
+    assert kept.value is held.pop()() and len(kept.table()) == 2
     room.presence.call()
     room.result()
     gc.collect()
-    assert [each() for each in held] == [None] * 3 and room.roster.names == list(FIRST_VOICES)
+    assert [each() for each in held] == [None] * 2 and room.roster.names == list(FIRST_VOICES)
 
 
 def test_the_opening_voices_step_aside_for_two_from_the_room_and_can_come_back():

@@ -33,11 +33,12 @@ def test_the_keyboard_reaches_every_control_and_clicks_a_figure(visit):
     tab_to(page, page.get_by_text("More settings"))
     page.keyboard.press("Enter")
     tab_to(page, page.get_by_role("textbox", name="Margin of the bounds"))
+    page.evaluate("document.activeElement.scrollIntoView(false)")  # to the window's bottom edge
     page.keyboard.type("x")
-    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     expect(page.locator(".hpso-complaint")).to_contain_text("Margin of the bounds is 'x'")
-    expect(page.locator(".hpso-complaint")).to_be_in_viewport()
-    page.keyboard.press("Shift+Tab")
+    expect(page.locator(".hpso-complaint")).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Backspace")
     page.keyboard.type("0\n")
     expect(page.locator(".hpso-complaint")).to_be_hidden()
 

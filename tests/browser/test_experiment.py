@@ -37,7 +37,7 @@ def test_the_table_fills_in_and_a_stopped_run_has_a_report(visit):
     press(page, "Stop")
     expect(status(page)).to_contain_text("Stopped. The report has what was finished")
     name, report = download(page, "Report")
-    assert name == "report.html" and b"stopped early" in report
+    assert name == "report-unfinished.html" and b"stopped early" in report
     with zipfile.ZipFile(io.BytesIO(download(page, "All files")[1])) as files:
         assert files.read("errors.csv") == download(page, "CSV")[1]
 

@@ -55,7 +55,10 @@ def test_a_lesson_that_was_run_and_saved_reopens_with_its_pictures(visit, folder
     run_all(page)
     expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
     expect(page.locator(".hpso-live").last).to_be_attached()
-    page.keyboard.press("Control+s")
+    stretch = page.get_by_role("slider", name="Stretch")
+    stretch.press("ArrowRight")
+    expect(stretch).to_have_value("6.5")
+    menu(page, "File", "Save Notebook")
     while lesson.read_bytes() == before:
         page.wait_for_timeout(50)
     menu(page, "Kernel", "Shut Down Kernel")

@@ -97,7 +97,10 @@ def test_voices_are_edited_saved_and_loaded_by_another_visitor(visit):
     expect_voices(page, [*FIRST[1:], "Russian"])
     rename(page, "French", hostile)
     expect(verdict(page)).to_have_text(hostile)
-    rename(page, "Russian", "=1+1")
+    page.get_by_label("Rename Russian").fill("=1+1")  # a press elsewhere applies it, and is not lost
+    page.get_by_label("Remove Italian man").click(delay=200)
+    expect_voices(page, [hostile, "Italian woman", "=1+1"])
+    press(page, "Undo")
     names = [hostile, *FIRST[2:], "=1+1"]
     expect_voices(page, names)
     for system in ("EM", "HPSO"):

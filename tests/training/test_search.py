@@ -104,7 +104,9 @@ def test_the_first_steps_have_the_stated_size(wide_start, components, subsample,
 
 
 def test_racing_keeps_the_best_particles_and_without_it_all_stay():
-    raced, whole = (list(train(X, 8, method="hpso+", racing=racing)) for racing in (True, False))
+    raced, whole = (
+        list(train(X, 8, method="hpso+", max_passes=1810, racing=racing)) for racing in (True, False)
+    )
     assert len({len(each.particles) for each in whole}) == 1
     assert len(raced[-1].particles) <= 4 < len(raced[0].particles)
     for before, after in pairwise(raced):

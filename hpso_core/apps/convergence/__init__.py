@@ -15,6 +15,7 @@ SPECS = {"seconds": SECONDS, "n_components": COMPONENTS, "seed": SEED, **HPSOSet
 SLIDERS = {
     "seconds": (SECONDS.low, SECONDS.high),
     "n_components": (1, 64),
+    "covariance_type": (),
     "seed": SEED_SLIDER,
     **SWARM_SLIDERS,
 }
@@ -28,6 +29,7 @@ class Convergence(Dashboard):
         super().__init__(Controls(SPECS, SLIDERS))
         self.speaker = choice("Speaker", voices().speakers, help="Whose speech the mixtures are fitted to.")
         self.follow(self.speaker)
+        self.status.reword = lambda message: self.controls.worded(message.replace("X has", "The speech has"))
         self.tabbed(
             {
                 "One race": RaceView(self),

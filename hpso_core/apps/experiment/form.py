@@ -44,6 +44,7 @@ def comparison_controls() -> Controls:
         for name, spec in lists.items()
     }
     single = {"seeds": replace(own["seeds"], default=1), "first_seed": own["first_seed"]}
+    single["covariance_type"] = own["covariance_type"]
     single |= {"test_share": replace(own["test_share"], default=None), **READING}
     shown = dict.fromkeys([*methods, "components", "test_seconds"], ()) | {"seeds": (1, MOST_SEEDS)}
     return Controls(methods | single | boxes, shown)

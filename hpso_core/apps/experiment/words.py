@@ -29,6 +29,7 @@ def sentence(results: Results, wanted: Mapping[str, float]) -> str:
     planned = list(results.about["settings"]["methods"])
     base, *rivals = sorted(rows, key=lambda row: planned.index(row["method"]))
     start = f"{setting_label(errors)}: {entry_label(base)} errs on {base['error']:.1f}%"
+    start = start[0].upper() + start[1:]
     if not rivals:
         return f"{start} of clips."
     best = min(rivals, key=lambda row: row["error"])

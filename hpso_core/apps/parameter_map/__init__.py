@@ -50,7 +50,7 @@ class MapView(View):
         X = preset(inputs["data"]).X
         grid = last.value if last else ParameterMap(X, across=across, up=up, **inputs["options"])
         cell = self.chosen.get(inputs["axes"], grid.paper)
-        yield replace(last, cell=cell) if last else "Mapping…"
+        yield last or "Mapping…"
         drawn, due = grid.done, 0.0
         for _ in grid.advance(cell):
             if grid.done > drawn and time.perf_counter() > due:
@@ -59,13 +59,16 @@ class MapView(View):
             yield None
         yield MapResult(inputs, grid, grid, cell)
 
+    def showing(self, result: MapResult) -> MapResult:
+        return replace(result, cell=self.chosen.get(result.inputs["axes"], result.cell))
+
     def opens_on(self, result: MapResult) -> bool:
         return result.seen.done >= FIRST_CELLS
 
     def clicked(self, axes: Any, x: float, y: float) -> None:
         if axes is axes.figure.target and (cell := (round(x), round(y))) in self.result.seen.runs:
             self.chosen[self.result.inputs["axes"]] = cell
-            self.page.refresh()
+            (self.page.redraw if self.result.stopped else self.page.refresh)()
 
 
 class MapPage(Dashboard):
@@ -95,7 +98,7 @@ class MapPage(Dashboard):
         return self.lay_out([self.data, self.across, self.up, self.controls], [self.status])
 
     def _choose_data(self, _: Any = None) -> None:
-        self.controls.suggest(n_components=preset(self.data.value).n_components)
+        self.controls.suggest(**preset(self.data.value).settings)
 
     def _choose_axis(self, change: Any, other: Any) -> None:
         if change.new == other.value:

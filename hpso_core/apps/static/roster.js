@@ -7,24 +7,28 @@ function element(tag, properties, ...children) {
 export default {
   render({ model, el }) {
     const list = element("ul", { className: "hpso-roster" });
-    function entry({ name, colour, note }) {
-      const box = element("input", { value: name, title: "Click to rename", ariaLabel: `Rename ${name}` });
+    function entry() {
+      const [box, remove] = [element("input", { title: "Click to rename" }), element("button", { title: "Remove" }, "×")];
       box.addEventListener("change", () => {
-        model.send({ name, to: box.value });
-        box.value = name; // until Python agrees
+        model.send({ name: box.defaultValue, to: box.value });
+        box.value = box.defaultValue; // until Python agrees
       });
-      const remove = element("button", { title: "Remove", ariaLabel: `Remove ${name}` }, "×");
       // The second click of a double click lands on the next voice, which has moved up.
-      remove.addEventListener("click", ({ detail }) => detail > 1 || model.send({ name }));
-      return element("li", {}, element("b", { style: `background: ${colour}` }), box, element("span", {}, note), remove);
+      remove.addEventListener("click", ({ detail }) => detail > 1 || model.send({ name: box.defaultValue }));
+      return element("li", {}, element("b"), box, element("span"), remove);
     }
+    // The rows are changed in place, since one of them may be under the pointer or half typed.
     function show() {
-      const before = list.children.length;
-      const focused = [...list.querySelectorAll("input, button")].indexOf(document.activeElement);
-      list.replaceChildren(...model.get("rows").map(entry));
-      const fields = list.querySelectorAll("input, button");
-      if (focused >= 0) fields[Math.min(focused, fields.length - 1)]?.focus(); // the keyboard keeps its place
-      if (list.children.length > before) list.scrollTop = list.scrollHeight;
+      const [rows, before] = [model.get("rows"), list.children.length];
+      while (list.children.length > rows.length) list.lastChild.remove();
+      while (list.children.length < rows.length) list.append(entry());
+      rows.forEach(({ name, colour, note }, index) => {
+        const [dot, box, length, remove] = list.children[index].children;
+        if (box.defaultValue !== name) box.defaultValue = box.value = name;
+        [box.ariaLabel, remove.ariaLabel] = [`Rename ${name}`, `Remove ${name}`];
+        [dot.style.background, length.textContent] = [colour, note];
+      });
+      if (rows.length > before) list.scrollTop = list.scrollHeight;
     }
     model.on("change:rows", show);
     show();

@@ -2,6 +2,11 @@
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
 const KEYS = "Arrow keys move the cursor, with Shift for long steps. Enter clicks.";
 
+// JupyterLab takes the arrow keys and Enter for itself, unless the focused element itself says otherwise.
+function keepKeys({ target }) {
+  if (target.closest?.(".hpso")) target.setAttribute("data-lm-suppress-shortcuts", "");
+}
+
 function watchRoom(model, el) {
   let timer, told;
   function tell() {
@@ -49,7 +54,7 @@ function addCursor(model, frame) {
 
 export default {
   render({ model, el }) {
-    el.innerHTML = `<div class="hpso-frame" tabindex="0" data-lm-suppress-shortcuts>
+    el.innerHTML = `<div class="hpso-frame" tabindex="0">
       <img alt=""><b class="hpso-cursor"></b><output class="hpso-unseen"></output><small>${KEYS}</small></div>`;
     const [frame, image] = el.querySelectorAll(".hpso-frame, img");
     function show() {
@@ -76,6 +81,7 @@ export default {
       model.send({ x: (event.clientX - box.left) / box.width, y: (box.bottom - event.clientY) / box.height });
     });
     addCursor(model, frame);
+    if (!window.hpsoKeepsKeys) addEventListener("focusin", (window.hpsoKeepsKeys = keepKeys));
     return watchRoom(model, el);
   },
 };

@@ -43,7 +43,10 @@ export default {
       const valid = low <= value && value <= high;
       apply(valid ? value : model.get("value"));
       const wanted = `a ${whole ? "whole " : ""}number from ${low} to ${high}`;
-      if (!valid) fault.textContent = `“${text}” is not ${wanted}, so it stays at ${box.value}.`;
+      if (valid) return;
+      fault.textContent = `“${text}” is not ${wanted}, so it stays at ${box.value}.`;
+      const clear = () => (fault.textContent = "");
+      for (const next of ["pointerdown", "input"]) addEventListener(next, clear, { once: true, capture: true });
     }
 
     label.innerHTML = model.get("description");

@@ -1,6 +1,7 @@
 """The Speaker studio: enrol voices, then see who is speaking in a clip."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from html import escape
 
@@ -10,7 +11,7 @@ from hpso_core.apps.controls import Controls, choice, row
 from hpso_core.apps.dashboard import Dashboard, Steps, View
 from hpso_core.apps.frame import Page
 from hpso_core.apps.player import Player
-from hpso_core.apps.result import Inputs
+from hpso_core.apps.result import Inputs, Result
 from hpso_core.apps.studio import edits, words
 from hpso_core.apps.studio.clips import Clip, ClipChooser, first_clip
 from hpso_core.apps.studio.history import History
@@ -61,7 +62,6 @@ class Studio(Dashboard):
         self.voices, self.clips = VoiceList(self.change, controls), ClipChooser(self._choose)
         self.player, self.caption = Player(), widgets.HTML()  # a Label would typeset a file called $x_$
         self.presence = Presence(lambda: self.change(self._forget))
-        self._saved: Roster | None = None
         systems = {LABELS[method]: method for method in ("em", "hpso", "committee")}
         about = "EM and HPSO train a mixture for each speaker. The committee adapts shared background models."
         self.method = choice("System", systems, "committee", help=about, buttons=True)
@@ -93,11 +93,22 @@ class Studio(Dashboard):
             below=[heading("Its limits", words.LIMITS), self.presence],
         ).add_class("hpso-studio")
 
+    def result(self) -> Result:
+        """Without the sound, which a notebook's variable would keep after the page has closed."""
+        result = super().result()
+        roster, clip = result.inputs["roster"], replace(result.inputs["clip"], audio=None)
+        if isinstance(roster, Recorded) and roster.has_recordings:
+            roster = Recorded(dict.fromkeys(roster.names, ()))
+        return replace(result, inputs=result.inputs | {"roster": roster, "clip": clip})
+
     def change(self, action: Job) -> None:
         """Change the voices or the clip, after all the changes already asked for."""
 
         def apply() -> None:
+            before = self.roster
             action()
+            # It stays so until a file is saved, since Undo can bring back recordings that are not on show.
+            self.presence.unsaved |= self.roster is not before and self.roster.has_recordings
             self._show_roster()
             self.refresh()
 
@@ -116,20 +127,18 @@ class Studio(Dashboard):
     def _show_roster(self) -> None:
         roster = self.roster
         self.voices.show()
-        self.presence.unsaved = roster.has_recordings and roster is not self._saved
         if isinstance(roster, Loaded):
             self.fixed.say(words.FROM_FILE.format(LABELS[roster.loaded.method]))
         settings = [self.method, self.band, self.controls]
         self.system_box.children = [self.fixed] if isinstance(roster, Loaded) else settings
 
     def _voices_file(self, result: StudioResult) -> bytes:
-        content, self._saved = result.voices_file(), result.inputs["roster"]
-        self._show_roster()
+        content, self.presence.unsaved = result.voices_file(), False
         return content
 
     def _forget(self) -> None:
         """Drop everything that was made from the visitor's sound."""
-        self.voices.history, self._saved = History(first_roster()), None
+        self.voices.history, self.presence.unsaved = History(first_roster()), False
         self.voices.notice.say("")
         self._set_clip(first_clip())
         self.view.result, self.view.drawn = None, (None, None)

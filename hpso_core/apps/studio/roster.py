@@ -174,8 +174,11 @@ def first_roster() -> Recorded:
 
 def _enrol(system: SpeakerID, corpus: Mapping[str, list[Audio]]) -> SpeakerID:
     """Enrol everyone or fail: nobody may be on the page's list and missing from its models."""
-    with warnings.catch_warnings(action="ignore"):
-        system.enrol(corpus, progress=False)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            system.enrol(corpus, progress=False)
+    except HPSOError as error:
+        raise HPSOError(str(error).removeprefix("No speaker has usable speech. ")) from None
     if set(corpus) - set(system.speakers):
         raise HPSOError(next(iter(system.skipped.values())))
     return system

@@ -104,8 +104,8 @@ class VoiceList(widgets.VBox):
         self._change(travel)
 
     def _upload(self, files: edits.Files) -> None:
-        values = self._controls.values
-        self.enrol(edits.upload, files, values["speaker_level"], values["speaker_pattern"])
+        layout = self._controls.changed_but(("n_components", "seed"))
+        self.enrol(edits.upload, files, layout.get("speaker_level"), layout.get("speaker_pattern"))
 
     def _list_changed(self, _: Any, message: dict[str, str], __: Any) -> None:
         if "to" in message:

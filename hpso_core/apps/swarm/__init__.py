@@ -6,7 +6,7 @@ from hpso_core.apps.frame import Page
 from hpso_core.apps.result import Inputs
 from hpso_core.apps.swarm.challenge import ChallengeView
 from hpso_core.apps.swarm.data import DataChooser
-from hpso_core.apps.swarm.player import LandscapeView, PlayerView
+from hpso_core.apps.swarm.player import FIXED_BY_LANDSCAPE, LandscapeView, PlayerView
 from hpso_core.apps.swarm.words import GUIDE
 from hpso_core.experiments.presets import preset
 from hpso_core.experiments.settings import LABELS, SWARMS
@@ -19,7 +19,7 @@ class Swarm(Dashboard):
     title, question, guide = "Swarm", "Where does EM get stuck, and how does a swarm get out?", GUIDE
 
     def __init__(self) -> None:
-        super().__init__(swarm_controls({"seed": SEED_SLIDER, **SWARM_SLIDERS}))
+        super().__init__(swarm_controls({"covariance_type": (), "seed": SEED_SLIDER, **SWARM_SLIDERS}))
         self.data = DataChooser(self)
         about = "HPSO is the paper's method. HPSO+ sizes and steers its own swarm, for the same work."
         self.method = choice("Swarm", {LABELS[name]: name for name in SWARMS}, buttons=True, help=about)
@@ -31,7 +31,7 @@ class Swarm(Dashboard):
                 "The landscape": LandscapeView(self),
             }
         )
-        self.controls.suggest(n_components=preset(self.data.menu.value).n_components)
+        self.controls.suggest(**preset(self.data.menu.value).settings)
 
     def inputs(self) -> Inputs:
         method = self.method.value
@@ -43,7 +43,7 @@ class Swarm(Dashboard):
 
     def refresh(self, *_: object) -> None:
         own_data = isinstance(self.view, LandscapeView)
-        self.controls.hide(["n_components"] if own_data else UNUSED[self.method.value])
+        self.controls.hide(FIXED_BY_LANDSCAPE if own_data else UNUSED[self.method.value])
         self.data.layout.display = self.method.layout.display = "none" if own_data else None
         super().refresh()
 

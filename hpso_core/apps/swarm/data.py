@@ -103,7 +103,7 @@ class DataChooser(widgets.VBox):
         own = self.menu.value == TABLE
         self._own.layout.display = None if own else "none"
         self.page.controls.suggest(
-            n_components=TABLE_COMPONENTS if own else preset(self.menu.value).n_components
+            **{"n_components": TABLE_COMPONENTS} if own else preset(self.menu.value).settings
         )
 
     def _receive(self, files: list[tuple[str, bytes]]) -> None:

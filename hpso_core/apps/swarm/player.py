@@ -18,6 +18,7 @@ from hpso_core.experiments.replay import Replay
 from hpso_core.plots.swarm import positions
 
 SEEDS, FEWEST_SEEDS, SEEDS_SECONDS = 20, 5, 4  # slow settings get fewer seeds
+FIXED_BY_LANDSCAPE = ("n_components", "covariance_type")  # it has two components, on one feature
 Training = Generator[str | None, None, Replay]
 
 
@@ -113,7 +114,7 @@ class LandscapeView(PlayerView):
 
     def inputs(self) -> Inputs:
         return {
-            "options": landscape.FLOOR | self.page.controls.changed_but(["n_components"]),
+            "options": landscape.FLOOR | self.page.controls.changed_but(FIXED_BY_LANDSCAPE),
             "means": self.means,
         }
 

@@ -28,7 +28,8 @@ GUIDE = (
     "its log-likelihood in nats per frame, and a pass evaluates one model on all points. EM runs until it "
     "converges, so where it stops, it is stuck. The nested, unbalanced and crowded clusters were designed "
     "to trap EM, and on the first of them HPSO was meant to escape: they illustrate, and are not evidence. "
-    "On the separate clusters EM finds the best model, so nothing helps. A particle on the landscape also "
+    "On the separate clusters EM finds the best model, so nothing helps. The tilted ones need full "
+    "covariances. A particle on the landscape also "
     "has weights and variances: the map shows each pair of means with those that suit it best, and is its "
     "own mirror image because the two components can swap places."
 )

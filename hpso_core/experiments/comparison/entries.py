@@ -36,7 +36,9 @@ def list_entries(settings: Comparison) -> tuple[list[Entry], list[tuple[Entry, E
     if (count := prod(map(len, settings.sweep.values()))) > MAX_POINTS:
         raise HPSOError(f"The sweep has {count:,} points, and the limit is {MAX_POINTS}. Use fewer values.")
     points = [dict(zip(settings.sweep, values, strict=True)) for values in product(*settings.sweep.values())]
-    resolved = [_resolve(settings.methods, {**settings.options, **point}) for point in points]
+    trainers = set(settings.methods) - set(ADAPTED)  # the others have no such setting
+    shared = {"covariance_type": settings.covariance_type} if trainers else {}
+    resolved = [_resolve(settings.methods, {**shared, **settings.options, **point}) for point in points]
     bearing = {method: _bearing(points, [each[method] for each in resolved]) for method in settings.methods}
 
     entries: list[Entry] = []

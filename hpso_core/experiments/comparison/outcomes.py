@@ -48,7 +48,8 @@ class Outcome:
 
 def score_mixtures(fits: list[Arrays], prepared: PreparedCorpus) -> Outcome:
     """From one fit per speaker."""
-    models, tested = Batch(np.concatenate([each["model"] for each in fits])), prepared.test.speakers
+    models = Batch.join([Batch(each["model"], str(each["covariance_type"])) for each in fits])
+    tested = prepared.test.speakers
     trials = {}
     for condition in prepared.conditions:
         clips = [clip for own in tested.values() for clip in own.clips[condition]]

@@ -89,13 +89,14 @@ class FitTask(Task):
     def __call__(self) -> Arrays:
         self._check_code()
         entry, method = self.entry, trainer_of(self.entry.method)
-        load_trainers(self.frames.dtype, [method])
+        load_trainers(self.frames.dtype, [method], entry.options["covariance_type"])
         try:
             run = fit(self.frames, entry.components, method=method, seed=self.seed, **entry.options)
         except HPSOError as error:
             raise HPSOError(f"Could not train {self.speaker} by {entry.method}. {error}") from None
         return {
             "model": run.model.batch.values,
+            "covariance_type": np.array(run.model.covariance_type),
             "history": np.array(run.records, [(name, float) for name in Record._fields]),
         }
 

@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.batch import CORRELATED, Batch
 from hpso_core.mixture.checks import frame_array
+from hpso_core.mixture.engine import correlated, kernel, nearest
 from hpso_core.mixture.engine.frames import Frames as Frames
-from hpso_core.mixture.engine.kernel import SHARP, run_tasks
+from hpso_core.mixture.engine.nearest import greedy_choice as greedy_choice
 from hpso_core.mixture.engine.threads import batches, thread_count, thread_map, thread_ranges
 from hpso_core.mixture.engine.threads import serial_blas as serial_blas
 
 THREADED_WORK = 4_000_000  # the least work that repays waking another thread
-MAX_TASKS = 32
+MAX_TASKS, MOST_SUMS = 32, 1_000_000  # each chunk of the frames has its own sums
 # With AVX-512, OpenBLAS multiplies up to this many coefficients without repacking them, which is faster.
 SMALL_PRODUCT = 1200 if serial_blas.architectures & {"SkylakeX", "Cooperlake", "SapphireRapids"} else 0
+STRIP = 256  # the most rows of Φ that the pass for whole matrices builds at once
 SLAB_VALUES = 200_000  # scoring builds Φ for this many numbers at a time, so that it stays in cache
 
 
@@ -28,11 +30,10 @@ class Statistics(NamedTuple):
 
     counts: np.ndarray  # (P, M, 1): Σ_t P(i | x_t)
     gaps: np.ndarray  # (P, M, L): Σ_t P(i | x_t) (x_t - μ_i)
-    squared_gaps: np.ndarray  # (P, M, L): Σ_t P(i | x_t) (x_t - μ_i)²
+    squared_gaps: np.ndarray  # (P, M, L): Σ_t P(i | x_t) (x_t - μ_i)², then any products of two gaps
 
     @classmethod
-    def of(cls, packed: np.ndarray) -> "Statistics":
-        L = packed.shape[2] // 2
+    def of(cls, packed: np.ndarray, L: int) -> "Statistics":
         return cls(packed[..., :1], packed[..., 1 : 1 + L], packed[..., 1 + L :])
 
 
@@ -52,38 +53,98 @@ def evaluate(
     statistics: bool = False,
     per_frame: bool = False,
     posteriors: bool = False,
-    hard: bool = False,
-    exact: bool = False,
 ) -> Evaluation:
-    """Evaluate every model on every frame, never holding frames × components unless `posteriors` asks.
-
-    `hard` gives each frame wholly to its likeliest component, as K-means does. `exact` uses float64 for all
-    components, not only for those that need it.
-    """
+    """Evaluate every model on every frame, never holding frames × components unless `posteriors` asks."""
     values = np.ascontiguousarray(models.values)
     (P, M, D), T = values.shape, len(frames)
     work = _work(models, frames)
-    # The cut depends on the job alone and chunks are added in order, so threads cannot change a bit.
-    chunks = max(1, min(2 * (work // THREADED_WORK), len(frames.phi), MAX_TASKS // P) // 2 * 2)
+    chunks = _chunks(work, frames, min(MAX_TASKS // P, max(2, MOST_SUMS // values.size)))
     totals = np.zeros((chunks, P))
     sums = np.zeros((chunks, P, M * statistics, D))
     scores = np.empty((P, T * per_frame))
     shares = np.empty((P, T * posteriors, M), np.float32)
-    limit, tile = -1.0 if exact else SHARP, SMALL_PRODUCT // D // 4 * 4 or M
-    inputs = (frames.values, frames.phi, frames.centre, frames.scale, values, hard, limit, tile)
+    L = len(frames.centre)
+    inputs: tuple[Any, ...] = (
+        frames.values,
+        frames.phi,
+        frames.weights,
+        frames.centre,
+        frames.scale,
+        values,
+    )
+    run_tasks: Callable[..., None] = kernel.run_tasks
+    if models.covariance_type in CORRELATED:
+        strips = -(-D // (SMALL_PRODUCT // M if 32 <= SMALL_PRODUCT // M < STRIP else STRIP))
+        run_tasks, inputs = (
+            correlated.run_tasks,
+            (*inputs, _expansion(values, frames), -(-D // strips)),
+        )
+    else:
+        inputs += (SMALL_PRODUCT // D // 4 * 4 or M,)
     thread_ranges(
         lambda first, last: run_tasks(*inputs, totals, sums, scores, shares, first, last),
         chunks * P,
         parallel=P * work >= THREADED_WORK,
     )
     if chunks == 1:
-        return Evaluation(totals[0] / T, Statistics.of(sums[0]), scores, shares)
-    return Evaluation(totals.sum(axis=0) / T, Statistics.of(sums.sum(axis=0)), scores, shares)
+        return Evaluation(totals[0] / frames.mass, Statistics.of(sums[0], L), scores, shares)
+    return Evaluation(totals.sum(axis=0) / frames.mass, Statistics.of(sums.sum(axis=0), L), scores, shares)
+
+
+def _chunks(work: int, frames: Frames, most: int) -> int:
+    """The cut depends on the job alone and chunks are added in order, so threads cannot change a bit."""
+    return max(1, min(2 * (work // THREADED_WORK), len(frames.phi), most) // 2 * 2)
+
+
+class Assignment:
+    """For K-means: each frame's cluster, in `owners`, and the clusters' statistics about `origins` (M, L)."""
+
+    def __init__(self, origins: np.ndarray, frames: Frames) -> None:
+        (M, L), most = origins.shape, max(2, min(MAX_TASKS, MOST_SUMS // origins.size))
+        self.origins, self.owners, self._frames = np.array(origins, float), np.full(len(frames), -1), frames
+        self._sums = np.zeros((_chunks(len(frames) * origins.size, frames, most), M, 2 * L + 1))
+
+    def to_nearest(self, means: np.ndarray) -> Statistics:
+        """Give each frame to its nearest mean. Only those that change hands are added up again."""
+        frames, sums = self._frames, self._sums
+        inputs = frames.values, frames.phi, frames.weights, frames.centre, frames.scale, means, self.origins
+        thread_ranges(
+            lambda *part: nearest.reassign(*inputs, sums, self.owners, *part), len(sums), len(sums) > 1
+        )
+        return Statistics.of(sums.sum(axis=0), means.shape[1])
+
+
+def _expansion(values: np.ndarray, frames: Frames) -> tuple[np.ndarray, ...]:
+    """What `correlated.run_tasks` needs of each component. It takes L³ steps, so it is done only once."""
+    (P, M, D), L = values.shape, len(frames.centre)
+    parts = (
+        np.empty((P * M, D), np.float32),
+        np.empty((P * M, L, L)),
+        np.empty(P * M),
+        np.empty(P * M, np.float32),
+    )
+    components = values.reshape(-1, D)
+
+    def expand(first: int, last: int) -> None:
+        correlated.expand(
+            components[first:last], frames.centre, frames.scale, *(part[first:last] for part in parts)
+        )
+
+    thread_ranges(expand, P * M, parallel=P * M * L**3 >= THREADED_WORK // 4)
+    return tuple(part.reshape(P, M, *part.shape[1:]) for part in parts)
+
+
+def raise_to_floor(moments: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Packed covariance matrices (P, M, S), each widened just where it is narrower than `floor` (L, L)."""
+    raised = np.array(moments, order="C").reshape(-1, moments.shape[2])
+    parallel = len(raised) * len(floor) ** 3 >= THREADED_WORK
+    thread_ranges(lambda first, last: correlated.raise_each(raised[first:last], floor), len(raised), parallel)
+    return raised.reshape(moments.shape)
 
 
 def _work(models: Batch, frames: Frames) -> int:
     """The cost of one model's pass. The softmax costs about as much as 16 more columns."""
-    return len(frames) * models.n_components * (2 * models.n_features + 17)
+    return len(frames) * models.n_components * (models.values.shape[2] + 16)
 
 
 def for_each_part(

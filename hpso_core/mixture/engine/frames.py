@@ -9,6 +9,7 @@ from hpso_core.mixture.checks import LARGEST, finite_frames, frame_array
 from hpso_core.mixture.engine.kernel import BLOCK, column_ranges, fill_phi
 from hpso_core.mixture.engine.threads import thread_ranges
 
+UNWEIGHTED = np.empty(0)
 THREADED_VALUES = 200_000  # fewer are done before another thread has woken
 
 
@@ -22,9 +23,11 @@ class Frames:
     centre: np.ndarray  # (L,)
     scale: np.ndarray  # (L,)
     phi: np.ndarray  # (blocks, 2L + 1, BLOCK)
+    weights: np.ndarray  # (T,), or empty if every row counts once
+    mass: float  # how many frames the rows stand for
 
     @classmethod
-    def of(cls, X: Any, centre: np.ndarray | None = None) -> "Frames":
+    def of(cls, X: Any, centre: np.ndarray | None = None, weights: np.ndarray = UNWEIGHTED) -> "Frames":
         """Check and prepare `X`. Any `centre` gives the same results; one amid the models is fastest."""
         values = frame_array(X)
         low, high = column_ranges(values)
@@ -40,13 +43,13 @@ class Frames:
             len(phi),
             parallel=values.size > THREADED_VALUES,
         )
-        return cls(values, low, high, centre, scale, phi)
+        return cls(values, low, high, centre, scale, phi, weights, float(weights.sum()) or len(values))
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: np.ndarray) -> "Frames":
-        return Frames.of(self.values[rows])
+        return Frames.of(self.values[rows], weights=self.weights[rows] if self.weights.size else UNWEIGHTED)
 
     def sample(self, count: int, rng: np.random.Generator) -> "Frames":
         """At most `count` frames, drawn without replacement."""

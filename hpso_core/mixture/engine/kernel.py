@@ -1,4 +1,4 @@
-"""The compiled inner loops of the pass.
+"""The compiled inner loops of the pass, for diagonal covariances.
 
 On a block of frames, a model's log-densities are one float32 matrix product with Φ = [1, z, z²], and its
 moments are another. Expanding (x - μ)² like that cancels digits for a *sharp* component, one that is narrow
@@ -77,7 +77,6 @@ def _expand(
     model: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
-    limit: float,
     coefficients: np.ndarray,
     peaks: np.ndarray,
     slack: np.ndarray,
@@ -101,7 +100,7 @@ def _expand(
                 volume, log_volume = 1.0, log_volume + math.log(volume)
         peaks[i] = (math.log(model[i, 0]) if model[i, 0] > 0 else -1e38) - 0.5 * log_volume
         coefficients[i, 0] = peaks[i] - 0.5 * distance
-        slack[i] = 0.01 + 1e-5 * distance if distance > limit else 0
+        slack[i] = 0.01 + 1e-5 * distance if distance > SHARP else 0
         if max(distance, steepness) > 1e20:  # float32 cannot even estimate it
             slack[i] = 3e38
             for d in range(2 * L + 1):
@@ -112,13 +111,13 @@ def _expand(
 
 @compiled()
 def _sharpen(
-    model: np.ndarray, peaks: np.ndarray, slack: np.ndarray, x: np.ndarray, reach: float, values: np.ndarray
+    model: np.ndarray, peaks: np.ndarray, slack: np.ndarray, x: np.ndarray, values: np.ndarray
 ) -> None:
-    """Redo in float64 each sharp log-density that may lie within `reach` of its frame's highest."""
+    """Redo in float64 each sharp log-density that may not be negligible beside its frame's highest."""
     L, bar = x.shape[1], np.full(BLOCK, -3e38, f32)
     for i in range(len(model)):
         for t in range(BLOCK):
-            bar[t] = max(bar[t], values[i, t] - slack[i] - f32(reach))
+            bar[t] = max(bar[t], values[i, t] - slack[i] - f32(NEGLIGIBLE + 1))
     for i in range(len(model)):
         for t in range(len(x) if slack[i] else 0):
             if values[i, t] + slack[i] >= bar[t]:
@@ -129,8 +128,13 @@ def _sharpen(
 
 
 @compiled()
-def _normalise(
-    values: np.ndarray, count: int, hard: bool, posteriors: bool, work: np.ndarray, out: np.ndarray
+def normalise(
+    values: np.ndarray,
+    count: int,
+    weights: np.ndarray,
+    posteriors: bool,
+    work: np.ndarray,
+    out: np.ndarray,
 ) -> float:
     """Turn log-densities (M, BLOCK) into posteriors in place. Write log p(x_t) to `out`; return the sum."""
     top, total = work[0], work[1]
@@ -140,21 +144,20 @@ def _normalise(
         for t in range(BLOCK):
             top[t] = max(top[t], values[i, t])
     for i in range(len(values)):
-        if hard:
-            for t in range(BLOCK):
-                values[i, t] = (values[i, t] == top[t]) & (total[t] == 0)
-                total[t] += values[i, t]
-        else:
-            for t in range(BLOCK):
-                values[i, t] = exp(values[i, t] - top[t])
-                total[t] += values[i, t]
+        for t in range(BLOCK):
+            values[i, t] = exp(values[i, t] - top[t])
+            total[t] += values[i, t]
     log_likelihood = 0.0
     for t in range(count):
         out[t] = np.float64(top[t]) + log(total[t])
         log_likelihood += out[t]
+    for t in range(len(weights)):  # a frame then counts so many times, in its posteriors too
+        log_likelihood += (weights[t] - 1) * out[t]
     if posteriors:
         for t in range(BLOCK):
             total[t] = f32(t < count) / total[t]
+        for t in range(len(weights)):
+            total[t] *= weights[t]
         for i in range(len(values)):
             for t in range(BLOCK):
                 values[i, t] *= total[t]
@@ -184,7 +187,7 @@ def _add_block(
 
 
 @compiled()
-def _about_means(
+def about_means(
     model: np.ndarray, slack: np.ndarray, centre: np.ndarray, scale: np.ndarray, sums: np.ndarray
 ) -> None:
     """Turn sums of Φ, in place, into moments about each component's mean, in the features' own units."""
@@ -196,15 +199,23 @@ def _about_means(
             sums[i, 1 + L + d] = sums[i, 1 + L + d] * scale[d] * scale[d] - mean * (first + sums[i, 1 + d])
 
 
+@compiled()
+def copy_out(scores: np.ndarray, values: np.ndarray, per_frame: np.ndarray, posteriors: np.ndarray) -> None:
+    for t in range(len(per_frame)):
+        per_frame[t] = scores[t]
+    for t in range(len(posteriors)):
+        for i in range(len(values)):
+            posteriors[t, i] = values[i, t]
+
+
 @compiled(reorder=False)
 def run_tasks(
     x: np.ndarray,
     phi: np.ndarray,
+    weights: np.ndarray,
     centre: np.ndarray,
     scale: np.ndarray,
     models: np.ndarray,
-    hard: bool,
-    limit: float,
     tile: int,
     totals: np.ndarray,
     moments: np.ndarray,
@@ -225,7 +236,7 @@ def run_tasks(
     for task in range(first, last):
         chunk, p = task // P, task % P
         model = models[p]
-        any_sharp = _expand(model, centre, scale, limit, coefficients, peaks, slack)
+        any_sharp = _expand(model, centre, scale, coefficients, peaks, slack)
         for b in range(len(phi) * chunk // chunks, len(phi) * (chunk + 1) // chunks):
             start = b * BLOCK
             rows = x[start : start + BLOCK]
@@ -233,18 +244,15 @@ def run_tasks(
             for i in range(0, M, tile):
                 np.dot(coefficients[i : i + tile], phi[b], values[i : i + tile])
             if any_sharp:
-                _sharpen(model, peaks, slack, rows, 0.0 if hard else NEGLIGIBLE + 1, values)
-            totals[chunk, p] += _normalise(
-                values, count, hard, moments.size + posteriors.size > 0, work, scores
-            )
+                _sharpen(model, peaks, slack, rows, values)
+            shares = moments.size + posteriors.size > 0
+            totals[chunk, p] += normalise(values, count, weights[start : start + BLOCK], shares, work, scores)
             if moments.size:
                 for i in range(0, M, tile):
                     np.dot(values[i : i + tile], phi[b].T, block_sums[i : i + tile])
                 _add_block(model, slack, rows, values, block_sums, moments[chunk, p])
-            for t in range(count if per_frame.size else 0):
-                per_frame[p, start + t] = scores[t]
-            for t in range(count if posteriors.size else 0):
-                for i in range(M):
-                    posteriors[p, start + t, i] = values[i, t]
+            copy_out(
+                scores, values, per_frame[p, start : start + count], posteriors[p, start : start + count]
+            )
         if moments.size:
-            _about_means(model, slack, centre, scale, moments[chunk, p])
+            about_means(model, slack, centre, scale, moments[chunk, p])

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hpso_core.mixture.batch import Batch
+from hpso_core.mixture.batch import CORRELATED, Batch
 from hpso_core.mixture.engine import Frames, evaluate, for_each_part
 from hpso_core.mixture.engine.compiling import compiled
 from hpso_core.training.problem import Problem
-from hpso_core.training.steps import Floors, maximise, repair
+from hpso_core.training.regularisation import Floors
+from hpso_core.training.steps import maximise, repair
 
 
 class Climb(NamedTuple):
@@ -22,16 +23,18 @@ class Climb(NamedTuple):
 def momentum_step(models: Batch, before: Batch, inertia: float, floors: Floors) -> Batch:
     """Carry on past `models` by a share `inertia` of the step that led there from `before`."""
     values = models.values.copy()
-    _extrapolate(values, before.values, inertia)
-    return repair(*Batch(values).parameters, floors)
+    # A whole matrix keeps its place: carried on, it might soon be no covariance matrix at all.
+    moving = 1 + models.n_features * (1 if models.covariance_type in CORRELATED else 2)
+    _extrapolate(values, before.values, inertia, models.n_features, moving)
+    return repair(*models.like(values).parameters, floors)
 
 
 @compiled(reorder=False)
-def _extrapolate(z: np.ndarray, before: np.ndarray, inertia: float) -> None:
-    P, M, L = z.shape[0], z.shape[1], z.shape[2] // 2
+def _extrapolate(z: np.ndarray, before: np.ndarray, inertia: float, L: int, moving: int) -> None:
+    P, M, _ = z.shape
     for p in range(P):
         for i in range(M):
-            for d in range(2 * L + 1):
+            for d in range(moving):
                 step = inertia * (z[p, i, d] - before[p, i, d])
                 if 1 <= d <= L:
                     z[p, i, d] += step
@@ -62,4 +65,4 @@ def climb(
         return [last.models.values, last.fitness, last.stepped.values]
 
     values, fitness, stepped = for_each_part(last_state, models, frames, passes)
-    return Climb(Batch(values), fitness, Batch(stepped))
+    return Climb(models.like(values), fitness, models.like(stepped))
