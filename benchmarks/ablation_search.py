@@ -23,7 +23,7 @@ from hpso_core.speech.corpus.loading import FeatureLoader
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.settings import PAPER_PASSES, HPSOPlusSettings
 
-SWITCHES = [name for name, spec in HPSOPlusSettings.specs().items() if spec.kind is bool]
+SWITCHES = [name for name, spec in HPSOPlusSettings.specs().items() if spec.default is True]
 BUDGETS = [PAPER_PASSES // 10, PAPER_PASSES]
 METHODS: dict[str, dict[str, Any]] = {
     "converged em": {"method": "em", "tol": 1e-6, "max_iter": PAPER_PASSES},
@@ -53,7 +53,7 @@ def measure(train: Corpus, test: Corpus, n_components: int, speakers: int | None
         )
         for seed in range(seeds):
             for name, options in (METHODS | ABLATIONS).items():
-                run = fit(X, n_components, seed=seed, **options)
+                run = fit(X, n_components, seed=seed, guard_thin=False, **options)
                 scores = run.model.score(X), run.model.score(held_out)
                 tiny = np.mean(run.model.weights * len(X) < 5)
                 rows.append((name, seed, speaker, *scores, tiny, run.passes, run.seconds))

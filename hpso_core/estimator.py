@@ -14,9 +14,9 @@ from sklearn.utils import check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hpso_core.errors import HPSOError
-from hpso_core.mixture.batch import CORRELATED
 from hpso_core.mixture.checks import frame_weights
 from hpso_core.mixture.model import Mixture
+from hpso_core.settings import CORRELATED
 from hpso_core.training.run import Run, fit
 from hpso_core.training.settings import METHODS, SEED, TrainerSettings
 
@@ -248,8 +248,8 @@ class HPSOMixture(GaussianMixture):
 
     def _next_gain(self, X: np.ndarray, options: dict[str, Any]) -> float:
         """What one more EM step would add, under the search's floors."""
-        settings = METHODS[options["method"]].specs()
-        shared = {name: options.get(name, settings[name].default) for name in TrainerSettings.specs()}
+        shared = {name: options[name] for name in options.keys() & TrainerSettings.specs()}
+        shared["guard_thin"] = METHODS[options["method"]](**shared).is_guarded
         shared |= {"max_passes": None, "sample_weight": options["sample_weight"]}
         before, after = fit(
             X, self.n_components_, method="em", init=self.run_.model, max_iter=1, **shared
@@ -298,7 +298,7 @@ class HPSOMixture(GaussianMixture):
         if self.method == "em":
             own |= {"max_iter": self.max_iter, "tol": self.tol}
             if self.reg_covar is not None:
-                own = {"variance_floor": 0, "weight_floor": 0, "guard_thin": False} | own
+                own = {"variance_floor": 0, "weight_floor": 0} | own
         return own | dict(options)
 
 

@@ -104,6 +104,7 @@ def lists_settings(sections: Mapping[str, type[Settings]]) -> Callable[[Document
     return decorate
 
 
+CORRELATED = ("full", "tied")  # the types that have covariances between features
 COVARIANCE_TYPE = Spec(
     "diag",
     "Covariances",

@@ -11,6 +11,7 @@ from typing import Any
 
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.settings import ADAPTED, SWARMS, VARIANTS
+from hpso_core.settings import CORRELATED
 from hpso_core.training.settings import METHODS, PAPER_PASSES, HPSOSettings, TrainerSettings
 
 SHARED = TrainerSettings.specs().keys() - {"max_passes"}  # the start and the floors
@@ -54,6 +55,10 @@ def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, 
             raise HPSOError(f"There is no setting {key!r}. Name the methods in `methods`.")
         for method in [owner] if owner else _owners(name, methods):
             options[method][name] = given[key]
+    for method, own in options.items():
+        # Alone, a search guards its thin components. Here it gets what EM and HPSO get.
+        if method in BUDGETED[1:] and own.get("covariance_type") not in CORRELATED:
+            own.setdefault("guard_thin", False)
     leader, followers = _leader_and_followers(methods)
     budget = options[leader].get("max_passes") if leader else None
     if leader == "hpso":

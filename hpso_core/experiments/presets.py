@@ -64,7 +64,7 @@ class Preset:
 def _streaks() -> Mixture:
     x, y, along, across, degrees = np.transpose(_STREAKS)
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    axes = np.moveaxis([[along * cos, -across * sin], [along * sin, across * cos]], -1, 0)
+    axes = np.array([[along * cos, -across * sin], [along * sin, across * cos]]).transpose(2, 0, 1)
     return Mixture(np.full(len(x), 1 / len(x)), np.c_[x, y], axes @ axes.swapaxes(1, 2), "full")
 
 

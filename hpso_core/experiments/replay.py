@@ -14,9 +14,10 @@ from hpso_core.errors import HPSOError
 from hpso_core.experiments.fairness import fair_options, for_swarm
 from hpso_core.experiments.presets import start_at
 from hpso_core.experiments.settings import SWARMS
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.checks import frame_array
 from hpso_core.mixture.covariance import as_type
+from hpso_core.settings import CORRELATED
 from hpso_core.training.em import em
 from hpso_core.training.problem import Problem
 from hpso_core.training.run import Record, Recorder, train

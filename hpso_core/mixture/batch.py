@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-CORRELATED = ("full", "tied")  # the types that have covariances between features
+from hpso_core.settings import CORRELATED
 
 
 def numbers_per_component(L: int, covariance_type: str) -> int:

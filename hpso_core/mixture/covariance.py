@@ -10,7 +10,8 @@ from math import isqrt
 import numpy as np
 
 from hpso_core.mixture import engine
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
+from hpso_core.settings import CORRELATED
 
 
 class Diagonal:

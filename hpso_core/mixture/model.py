@@ -7,10 +7,10 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture import engine
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.checks import LARGEST, check_covariances, finite_frames, real_array
 from hpso_core.mixture.covariance import COVARIANCES
-from hpso_core.settings import COVARIANCE_TYPE, Spec
+from hpso_core.settings import CORRELATED, COVARIANCE_TYPE, Spec
 
 _SAMPLES = Spec(1, "Samples", "How many frames to draw.", int, low=1, high=100_000_000)
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.covariance import COVARIANCES
 from hpso_core.mixture.engine import Frames
+from hpso_core.settings import CORRELATED
 from hpso_core.training.regularisation import Floors
 from hpso_core.training.seeding import pooled_variance
 from hpso_core.training.settings import TrainerSettings
@@ -19,12 +20,13 @@ MANY_FRAMES = 16  # fewer might lie close together by chance, and so must not lo
 def choose_floors(settings: TrainerSettings, clusters: Batch, frames: Frames) -> Floors:
     """The floors that every method gets, from the K-means `clusters`."""
     reference, correlated = reference_variance(clusters, frames), settings.covariance_type in CORRELATED
-    guarded = correlated if settings.guard_thin is None else settings.guard_thin
     share = 1 / (30 * clusters.n_components) if settings.variance_floor is None else settings.variance_floor
     floor = share * reference if settings.floor_unit == "cluster" else np.full(len(reference), share)
     if settings.variance_floor is None and settings.floor_unit == "cluster":
         # The floor is there to stop spikes on a few frames. It must not widen a real cluster of many.
-        if correlated and guarded:  # such a cluster may be thin in any direction, and the guard stops spikes
+        if (
+            correlated and settings.is_guarded
+        ):  # such a cluster may be thin in any direction, and the guard stops spikes
             floor = SLENDEREST * reference
         floor = _below_dense_spots(_below_tight_clusters(floor, clusters, frames), frames)
     floor, usual, kind = (
@@ -44,7 +46,13 @@ def choose_floors(settings: TrainerSettings, clusters: Batch, frames: Frames) ->
     added = kind.from_variances(np.full(len(reference), settings.reg_covar)) if settings.reg_covar else None
     weight = max(settings.weight_floor, 1e-30)
     return Floors(
-        weight, floor, settings.covariance_type, few_frames * guarded, usual, settings.shrinkage, added
+        weight,
+        floor,
+        settings.covariance_type,
+        few_frames * settings.is_guarded,
+        usual,
+        settings.shrinkage,
+        added,
     )
 
 

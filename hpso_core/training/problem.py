@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from hpso_core.errors import HPSOError
-from hpso_core.mixture.batch import CORRELATED, Batch, numbers_per_component
+from hpso_core.mixture.batch import Batch, numbers_per_component
 from hpso_core.mixture.checks import LARGEST, frame_array, frame_weights
 from hpso_core.mixture.covariance import COVARIANCES, as_type
 from hpso_core.mixture.engine import Evaluation, Frames, evaluate, for_each_part
 from hpso_core.mixture.model import Mixture
+from hpso_core.settings import CORRELATED
 from hpso_core.training.floors import choose_floors, reference_variance
 from hpso_core.training.regularisation import regularise
 from hpso_core.training.seeding import clusters_of_type, k_means, lloyd

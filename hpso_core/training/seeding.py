@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.covariance import COVARIANCES, as_type
 from hpso_core.mixture.engine import Assignment, Frames, greedy_choice
+from hpso_core.settings import CORRELATED
 from hpso_core.training.steps import EMPTY
 
 MAX_LLOYD_STEPS = 100

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from hpso_core.settings import COVARIANCE_TYPE, Settings, Spec, setting
+from hpso_core.settings import CORRELATED, COVARIANCE_TYPE, Settings, Spec, setting
 
 PAPER_PASSES = 10 + 30 * 10 * (5 + 1)
 COMPONENTS = Spec(16, "Components", "Gaussians in each mixture.", int, "M", 1, 4096)
@@ -13,11 +13,6 @@ SEED = Spec(0, "Seed", "The same seed repeats a run exactly.", int, "", 0, 2**63
 def budget(default: int | None) -> Any:
     about = "The most work to spend. A pass evaluates one model on all frames."
     return setting(default, "Budget in passes", about, kind=float, low=1, high=10**9)
-
-
-def guard(default: bool | None) -> Any:
-    about = "Draw a component of few frames to the usual spread. It is on for full matrices and searches."
-    return setting(default, "Guard thin components", about, kind=bool)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +41,23 @@ class TrainerSettings(Settings):
         "Each feature's variance within the K-means clusters, or the features' own units.",
         choices=("cluster", "absolute"),
     )
-    guard_thin: bool | None = guard(None)
+    guard_thin: bool | None = setting(
+        None,
+        "Guard thin components",
+        "Draw a component of few frames towards the usual spread. Unless a variance floor is given, it is on "
+        "for full matrices, and for restarts and HPSO+ outside a contest.",
+        kind=bool,
+    )
     shrinkage: float = setting(
         0.0, "Shrinkage", "Draw each covariance to the pooled one, as if by this many frames.", high=10**9
     )
     reg_covar: float = setting(0.0, "Added variance", "Added to every variance in each M-step.", high=1e200)
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whole matrices collapse easily, and a stronger search is quick to find spikes."""
+        at_risk = self.covariance_type in CORRELATED or isinstance(self, SearchSettings)
+        return at_risk and self.variance_floor is None if self.guard_thin is None else self.guard_thin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +109,6 @@ class HPSOSettings(TrainerSettings):
 class SearchSettings(TrainerSettings):
     """What restarts and HPSO+ share."""
 
-    guard_thin: bool | None = guard(True)  # a stronger search is quick to find spikes
     momentum: bool = setting(True, "Momentum", "EM steps keep most of their velocity.")
     racing: bool = setting(True, "Racing", "Drop the worst models as the budget runs down.")
 

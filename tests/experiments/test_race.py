@@ -24,7 +24,7 @@ def test_every_runner_ends_where_fit_does_even_after_a_pause():
         "hpso+": {"method": "hpso+", "max_passes": 490},
     }
     for runner, end in race.run().results().items():
-        run = fit(X, 6, seed=3, seeding="random", **expected[runner])
+        run = fit(X, 6, seed=3, seeding="random", guard_thin=False, **expected[runner])
         assert (end.log_likelihood, end.passes) == (run.log_likelihood, run.passes)
         assert end.held_out == pytest.approx(run.model.score(HELD_OUT), abs=1e-4)
     assert tuple(race.results()) == RUNNERS

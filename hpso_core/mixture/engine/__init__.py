@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.checks import frame_array
 from hpso_core.mixture.engine import correlated, kernel, nearest
 from hpso_core.mixture.engine.frames import Frames as Frames
 from hpso_core.mixture.engine.nearest import greedy_choice as greedy_choice
 from hpso_core.mixture.engine.threads import batches, thread_count, thread_map, thread_ranges
 from hpso_core.mixture.engine.threads import serial_blas as serial_blas
+from hpso_core.settings import CORRELATED
 
 THREADED_WORK = 4_000_000  # the least work that repays waking another thread
 MAX_TASKS, MOST_SUMS = 32, 1_000_000  # each chunk of the frames has its own sums

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hpso_core.mixture.batch import CORRELATED, Batch
+from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.engine import Frames, evaluate, for_each_part
 from hpso_core.mixture.engine.compiling import compiled
+from hpso_core.settings import CORRELATED
 from hpso_core.training.problem import Problem
 from hpso_core.training.regularisation import Floors
 from hpso_core.training.steps import maximise, repair
