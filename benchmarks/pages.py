@@ -152,7 +152,8 @@ def main(names: list[str]) -> None:
         browser = playwright.chromium.launch(executable_path=chromium(playwright))
         print(f"{'':28}", *(f"{name:>20}" for name in TARGETS))
         for entry in entries(shipped("notebooks")):
-            if names and entry.name not in names:
+            # The research notebook is a whole comparison, and has no control until that has run.
+            if entry.name == "research" or (names and entry.name not in names):
                 continue
             with Visitor(browser, server) as visitor:
                 found, slow = measure(visitor, f"{entry.section}/{entry.name}")
