@@ -7,6 +7,7 @@ dependencies:
   - anyascii
   - anywidget
   - av>=15.1
+  - cloudpickle>=3
   - distributed
   - filelock>=3.25
   - ipywidgets

@@ -21,7 +21,8 @@ from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.loading import FeatureLoader
 from hpso_core.speech.settings import FrontEnd
-from hpso_core.training.settings import PAPER_PASSES, HPSOPlusSettings
+from hpso_core.training.beyond.settings import HPSOPlusSettings
+from hpso_core.training.settings import PAPER_PASSES
 
 SWITCHES = [name for name, spec in HPSOPlusSettings.specs().items() if spec.default is True]
 BUDGETS = [PAPER_PASSES // 10, PAPER_PASSES]

@@ -9,14 +9,15 @@ import argparse
 
 import numpy as np
 
-from hpso_core import FrontEnd, SpeakerID
-from hpso_core.speakers.settings import RICH_FRONT_END, CommitteeSettings
+from hpso_core import SpeakerID
+from hpso_core.speakers.settings import RICH_FRONT_END, SPEAKER_FRONT_END, CommitteeSettings
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
 
 ADDITIONS = {
-    "GMM-UBM: adapted means": CommitteeSettings.plain() | {"method": "committee", "front_end": FrontEnd()},
+    "GMM-UBM: adapted means": CommitteeSettings.plain()
+    | {"method": "committee", "front_end": SPEAKER_FRONT_END},
     "+ richer features": {"front_end": RICH_FRONT_END},
     "+ adapted weights": {"adapt_weights": True, "relevance": CommitteeSettings().relevance},
     "+ correlations": {"correlations": True},

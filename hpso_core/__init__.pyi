@@ -25,10 +25,12 @@ from .speech.corpus.collection import Corpus as Corpus
 from .speech.corpus.sources import load_audio as load_audio
 from .speech.features import extract_features as extract_features
 from .speech.settings import FrontEnd as FrontEnd
+from .training.methods import Method as Method
 from .training.problem import Problem as Problem
 from .training.run import Run as Run
 from .training.run import fit as fit
 from .training.run import train as train
 from .training.settings import HPSOSettings as HPSOSettings
+from .training.swarm import Swarm as Swarm
 
 __version__: str

@@ -17,8 +17,9 @@ from hpso_core.errors import HPSOError
 from hpso_core.mixture.checks import frame_weights
 from hpso_core.mixture.model import Mixture
 from hpso_core.settings import CORRELATED
+from hpso_core.training.methods import Method, method_of
 from hpso_core.training.run import Run, fit
-from hpso_core.training.settings import METHODS, SEED, TrainerSettings
+from hpso_core.training.settings import SEED, TrainerSettings
 
 POSTERIORS_AT_ONCE = 4_000_000
 START_ROWS = 10_000  # scikit-learn's starts hold rows × components, so a sample stands in for more
@@ -39,7 +40,8 @@ class HPSOMixture(GaussianMixture):
         "bic" chooses the number by Bayes' information criterion.
     covariance_type : {"diag", "full", "tied", "spherical"}
         The default is the paper's "diag", where `GaussianMixture` has "full".
-    method : {"hpso+", "hpso", "restarts", "em"}
+    method : str or Method
+        Any method of `fit`, such as "hpso", "restarts" or "em".
     max_passes : float or None
         The budget, in evaluations of one model on all of `X`. With None, HPSO+ stops when more work has
         stopped paying, and the others take their defaults.
@@ -92,7 +94,7 @@ class HPSOMixture(GaussianMixture):
         n_components: int | str = 1,
         *,
         covariance_type: str = "diag",
-        method: str = "hpso+",
+        method: str | Method = "hpso+",
         max_passes: float | None = None,
         variance_floor: float | None = None,
         reg_covar: float | None = None,
@@ -139,14 +141,16 @@ class HPSOMixture(GaussianMixture):
         warm = self._model() if self.warm_start and hasattr(self, "weights_") else None
         X = self._checked(X, ensure_min_samples=2)
         options, first = self._options() | {"sample_weight": sample_weight}, self._seed()
-        count = self.n_init if self.method == "em" and not (warm or self.init) else 1
+        count = self.n_init if _is_em(self.method) and not (warm or self.init) else 1
         seeds = [first, *map(int, np.random.default_rng(first).integers(2**31, size=count - 1))]
         runs = [self._train(X, number, seed, warm or self.init, options) for number, seed in enumerate(seeds)]
         self._keep(run := max(runs, key=lambda run: round(run.log_likelihood, 5)), options)
         self.converged_ = run.stop_reason == "converged" or (
-            options["method"] != "em" and self._next_gain(X, options) < self.tol
+            not _is_em(options["method"])
+            and run.model.n_components <= len(X)
+            and self._next_gain(X, options) < self.tol
         )
-        if options["method"] == "em" and run.stop_reason == "max_iter" and run.iterations:
+        if _is_em(options["method"]) and run.stop_reason == "max_iter" and run.iterations:
             warnings.warn(NOT_CONVERGED, ConvergenceWarning, stacklevel=2)
         return self
 
@@ -236,11 +240,13 @@ class HPSOMixture(GaussianMixture):
         model, self.run_ = run.model, run
         if model.covariance_type in CORRELATED:
             cholesky = np.triu(np.linalg.inv(np.linalg.cholesky(model.covariances)).swapaxes(-1, -2))
+            self.precisions_ = cholesky @ cholesky.swapaxes(-1, -2)
         else:
-            cholesky = 1 / np.sqrt(model.covariances)
-        self._set_parameters((model.weights.copy(), model.means.copy(), model.covariances.copy(), cholesky))
+            cholesky, self.precisions_ = 1 / np.sqrt(model.covariances), 1 / model.covariances
+        self.weights_, self.means_ = model.weights.copy(), model.means.copy()
+        self.covariances_, self.precisions_cholesky_ = model.covariances.copy(), cholesky
         self.n_components_, self.lower_bound_ = model.n_components, run.log_likelihood
-        most = options["max_iter"] if options["method"] == "em" else len(run.records)
+        most = options["max_iter"] if _is_em(options["method"]) else len(run.records)
         self.n_iter_ = min(len(run.records), most)
         self.lower_bounds_ = np.array(
             [record.log_likelihood for record in run.records][len(run.records) - self.n_iter_ :]
@@ -248,18 +254,22 @@ class HPSOMixture(GaussianMixture):
 
     def _next_gain(self, X: np.ndarray, options: dict[str, Any]) -> float:
         """What one more EM step would add, under the search's floors."""
-        shared = {name: options[name] for name in options.keys() & TrainerSettings.specs()}
-        shared["guard_thin"] = METHODS[options["method"]](**shared).is_guarded
+        settings = method_of(options["method"]).configure(
+            {name: options[name] for name in options.keys() & TrainerSettings.specs()}
+        )
+        shared = {name: getattr(settings, name) for name in TrainerSettings.specs()}
+        shared |= {"guard_thin": settings.is_guarded, "covariance_type": self.run_.model.covariance_type}
         shared |= {"max_passes": None, "sample_weight": options["sample_weight"]}
-        before, after = fit(
-            X, self.n_components_, method="em", init=self.run_.model, max_iter=1, **shared
-        ).records
+        model = self.run_.model
+        before, after = fit(X, model.n_components, method="em", init=model, max_iter=1, **shared).records
         return after.log_likelihood - before.log_likelihood
 
     def _model(self) -> Mixture:
         """Built from the attributes, since users of `GaussianMixture` adapt a model by assigning to them."""
         check_is_fitted(self, "weights_")
-        return Mixture(self.weights_, self.means_, self.covariances_, self.covariance_type)
+        # An ensemble of tied mixtures has a matrix for each member.
+        kind = "full" if np.ndim(self.covariances_) == 3 else self.covariance_type
+        return Mixture(self.weights_, self.means_, self.covariances_, kind)
 
     def _checked(self, X: Any, **rules: Any) -> np.ndarray:
         if issparse(X) or np.ma.is_masked(X):
@@ -293,13 +303,21 @@ class HPSOMixture(GaussianMixture):
             for name in ("method", "covariance_type", "max_passes", "variance_floor", "reg_covar")
         }
         own = {name: value for name, value in own.items() if value is not None}
+        method = method_of(self.method)
+        if method.options.get("covariance_type", self.covariance_type) != self.covariance_type:
+            raise HPSOError(f"{method.name} has its own covariance_type. Give the estimator the same one.")
         if self.max_iter == 0:
             return own | {"method": "em", "max_iter": 0}
-        if self.method == "em":
-            own |= {"max_iter": self.max_iter, "tol": self.tol}
+        own = {name: value for name, value in own.items() if name not in method.options}
+        if _is_em(method):
+            own |= {"max_iter": self.max_iter, "tol": self.tol} | method.options
             if self.reg_covar is not None:
                 own = {"variance_floor": 0, "weight_floor": 0} | own
         return own | dict(options)
+
+
+def _is_em(method: str | Method) -> bool:
+    return method_of(method).base == "em"
 
 
 @contextmanager

@@ -45,6 +45,21 @@ class Spec:
         return self.kind(value)
 
 
+class FreeSpec(Spec):
+    """A parameter of a user's own function, which only they can judge."""
+
+    def check(self, name: str, value: Any) -> Any:
+        value = plain(value)
+        if not isinstance(value, int | float | str | None):
+            raise HPSOError(f"{name} is {value!r}, but a setting is a number, a truth value or a word.")
+        return value
+
+
+def plain(value: Any) -> Any:
+    """A NumPy number as Python's own."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
 def setting(default: Any, label: str, help: str, *, kind: type | None = None, **limits: Any) -> Any:
     """A field of a `Settings` dataclass. `kind` is needed only where the default is None."""
     return field(

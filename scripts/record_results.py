@@ -15,7 +15,7 @@ import pandas as pd
 
 from hpso_core.experiments import wording
 from hpso_core.experiments.results import MEASURES, SUMMARIES, Results, recorded, verdict
-from hpso_core.experiments.settings import LABELS, Comparison
+from hpso_core.experiments.settings import Comparison
 from hpso_core.experiments.stream import comparing
 from hpso_core.plots.comparison import plot_differences
 from hpso_core.plots.comparison_training import convergence_figure
@@ -32,6 +32,10 @@ STUDIES = {
     "librispeech-other-chapter": ("librispeech", "test-other-chapter", (0.5, 2)),
     "an4": ("an4", "test", (0.5, 2)),
 }
+METHODS = (
+    *("em", "em-converged", "hpso", "restarts", "plain-restarts", "hpso+"),
+    *("hpso-ensemble", "em-ensemble", "ubm", "committee"),
+)
 BLOCK = re.compile(r"(<!-- (\w+) (\S+) -->\n).*?(<!-- end -->)", re.S)
 
 
@@ -42,7 +46,7 @@ def run(name: str, folder: Path | None, work: Path | None, seeds: int) -> Result
         if split
         else [corpus]
     )
-    settings = Comparison(methods=tuple(LABELS), seeds=seeds, test_seconds=lengths)
+    settings = Comparison(methods=METHODS, seeds=seeds, test_seconds=lengths)
     with watching(True) as show:
         for step in comparing(*halves, settings=settings, keep=work):
             show(step)

@@ -72,7 +72,7 @@ def test_enrol_passes_on_its_options_and_names_a_bad_file():
     assert answer.exit_code == 1
     assert answer.stderr.count("bad.wav") == 1
     system = SpeakerID.load("voices.npz")
-    assert (system.method, system.seed, system.settings.max_iter) == ("hpso", 4, 2)
+    assert (system.method, system.seed, system.options["max_iter"]) == ("hpso", 4, 2)
     assert system.models["Ann"].means.shape == (3, 16)
 
 

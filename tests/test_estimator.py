@@ -13,8 +13,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 from hpso_core import HPSOError, HPSOMixture, fit
-from hpso_core.training.settings import METHODS
 from tests import reference
+from tests.own_methods import ONE_MODEL
 
 X = reference.clusters(1, centres=3, spread=5)
 
@@ -34,7 +34,7 @@ def test_feature_names():
         HPSOMixture().fit(table).bic(table[list("cba")])
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ONE_MODEL)
 def test_it_agrees_with_gaussian_mixture_where_there_is_one_clear_optimum(method):
     ours = HPSOMixture(3, method=method, random_state=0).fit(X)
     peer = GaussianMixture(3, covariance_type="diag", means_init=ours.means_, tol=1e-9, random_state=0).fit(X)

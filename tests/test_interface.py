@@ -12,7 +12,6 @@ import pytest
 
 import hpso_core
 from hpso_core import (
-    FrontEnd,
     Race,
     Results,
     SpeakerID,
@@ -27,7 +26,7 @@ from hpso_core import (
 from hpso_core.apps import Player
 from hpso_core.errors import HPSOError
 from hpso_core.speech.decoding import read_audio
-from hpso_core.training.settings import METHODS
+from hpso_core.training.methods import METHODS
 from tests import reference
 from tests.corpora import feature_corpus
 
@@ -119,7 +118,7 @@ def test_a_bar_is_drawn_in_a_notebook_but_not_into_a_file(in_notebook, progress,
 
 def test_a_front_end_is_an_object_or_a_dictionary_everywhere():
     changes, sound = {"n_cepstra": 9}, load_audio(voices().recordings[0])
-    assert SpeakerID("em", front_end=changes).front_end == FrontEnd(**changes)
+    assert SpeakerID("em", front_end=changes).front_end == replace(SpeakerID("em").front_end, **changes)
     assert SpeakerID(front_end=changes).front_end == replace(SpeakerID().front_end, **changes)
     assert extract_features(sound.signal, sound.rate, changes).shape[1] == 18
     assert len(plots.plot_speech(sound, {"n_mels": 30}).axes[0].images[0].get_array()) == 30

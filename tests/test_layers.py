@@ -13,7 +13,7 @@ import hpso_core
 
 PACKAGE = Path(hpso_core.__file__).parent
 LAYERS = [
-    *("errors", "settings", "files", "progress"),
+    *("errors", "settings", "files", "progress", "user_code"),
     *("mixture", "training", "speech", "speakers", "experiments", "plots", "apps"),
     *("estimator", "cli", "__main__"),
 ]

@@ -17,7 +17,9 @@ from hpso_core.cli.terminal import (
     finish,
     parse_front_end,
     parse_list,
+    parse_method,
     parse_pairs,
+    parse_sweep,
     printable,
     warn,
 )
@@ -29,7 +31,9 @@ DEFAULTS = Comparison()
 def _option(name: str, *flags: str) -> Any:
     """The option for a setting, in the setting's own words."""
     spec, default = Comparison.specs()[name], DEFAULTS.keywords()[name]
-    about = spec.help + (f" Choose from {', '.join(spec.choices)}." if spec.choices else "")
+    about = spec.help + (
+        f" Choose from {', '.join(spec.choices)}, or give MODULE:NAME." if spec.choices else ""
+    )
     if not isinstance(default, tuple):
         return typer.Option(
             *flags, metavar="N", help=f"{about}  [default: {default:.3g}]", show_default=False
@@ -75,7 +79,10 @@ def compare(
     ] = None,
     sweep: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=A,B", help="Try each value of a setting. Several sweeps make a grid."),
+        typer.Option(
+            metavar="NAME=A,B",
+            help="Try each value of a method's or the front end's setting. Several sweeps make a grid.",
+        ),
     ] = None,
     front_end: FrontEndOptions = None,
     same_features: Annotated[
@@ -109,6 +116,8 @@ def compare(
         "snr_db": snr_db,
     }
     settings: dict[str, Any] = {name: parse_list(*texts) for name, texts in lists.items() if texts}
+    if methods:
+        settings["methods"] = list(map(parse_method, settings["methods"]))
     settings |= {
         "covariance_type": covariance_type or DEFAULTS.covariance_type,
         "seeds": seeds,
@@ -117,7 +126,7 @@ def compare(
         "same_features": same_features,
         "options": parse_pairs(options),
     }
-    settings |= {"sweep": parse_pairs(sweep, parse_list), "front_end": parse_front_end(front_end) or None}
+    settings |= {"sweep": parse_sweep(sweep), "front_end": parse_front_end(front_end) or None}
     try:
         results = hpso_core.compare(
             train,

@@ -18,6 +18,7 @@ from hpso_core.cli.terminal import (
     SpeakerPattern,
     finish,
     parse_front_end,
+    parse_method,
     parse_pairs,
     print_table,
     printable,
@@ -27,7 +28,7 @@ from hpso_core.files import atomic_write, editing
 from hpso_core.speakers.settings import SYSTEMS, settings_for
 from hpso_core.training.settings import COMPONENTS, SEED
 
-DEFAULT_METHOD = next(iter(SYSTEMS))
+DEFAULT_METHOD = SYSTEMS[0]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output file if it exists.")]
 
 
@@ -38,7 +39,9 @@ def enrol(
     ),
     method: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help=f"One of {', '.join(SYSTEMS)}.", show_default=DEFAULT_METHOD),
+        typer.Option(
+            metavar="NAME", help=f"One of {', '.join(SYSTEMS)}, or MODULE:NAME.", show_default=DEFAULT_METHOD
+        ),
     ] = None,
     components: Annotated[
         str | None,
@@ -82,9 +85,12 @@ def enrol(
     changing = bool(add or remove or rename)
     if corpus is None and (add or not changing):
         raise HPSOError("Name a corpus, such as a folder with a folder of recordings for each speaker.")
+    chosen, features_by = parse_method(method), parse_front_end(front_end)
+    # A file holds no code, so a user's own is given again.
+    code = {"method": None if isinstance(chosen, str) else chosen, "front_end": features_by.get("function")}
+    fixed = components, covariance_type, seed, options, background
     if changing and (
-        overwrite
-        or (method, components, covariance_type, seed, options, front_end, background) != (None,) * 7
+        overwrite or fixed != (None,) * 5 or isinstance(chosen, str) or features_by.keys() - {"function"}
     ):
         raise HPSOError(f"{output} keeps its method, settings and background. To change them, enrol afresh.")
     if corpus is not None and changing and not add:
@@ -95,14 +101,14 @@ def enrol(
     with editing(output):  # another command may be adding to it, or may have made it meanwhile
         _check_output(output, overwrite or changing, exists)
         if changing:
-            system = hpso_core.SpeakerID.load(output)
+            system = hpso_core.SpeakerID.load(output, **code)
         else:
-            method, changes = method or DEFAULT_METHOD, parse_pairs(options)
+            chosen, changes = chosen or DEFAULT_METHOD, parse_pairs(options)
             changes |= {"covariance_type": covariance_type} if covariance_type else {}
             size = int(components) if components and components.isdecimal() else components
-            settings_for(method, changes)
+            settings_for(chosen, changes)
             seed = SEED.default if seed is None else seed
-            system = hpso_core.SpeakerID(method, size, seed, parse_front_end(front_end), **changes)
+            system = hpso_core.SpeakerID(chosen, size, seed, features_by, **changes)
         for name in remove or []:
             system.remove(name)
         if rename:
@@ -146,6 +152,12 @@ def identify(
         str | None, typer.Option(metavar="NAME", help="Verify instead: is each recording this speaker?")
     ] = None,
     scores: Annotated[bool, typer.Option("--scores", help="Show every speaker's score instead.")] = False,
+    front_end: Annotated[
+        str | None,
+        typer.Option(
+            metavar="function=MODULE:NAME", help="Your own features, if the voices were enrolled with them."
+        ),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Say who is speaking in each recording, or that it is nobody enrolled.
@@ -162,7 +174,9 @@ def identify(
     from hpso_core.speech.corpus.sources import find_recordings
     from hpso_core.speech.corpus.tables import csv_bytes
 
-    system = hpso_core.SpeakerID.load(model)
+    system = hpso_core.SpeakerID.load(
+        model, front_end=front_end and parse_front_end([front_end]).get("function", front_end)
+    )
     recordings = find_recordings(files, features=system.voices.extractor.columns or None)
     if scores:
         table = system.scores(recordings)

@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from inspect import isgeneratorfunction
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +12,8 @@ import typer
 from hpso_core.errors import HPSOError, HPSOWarning
 from hpso_core.settings import COVARIANCE_TYPE
 from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN, FrontEnd
+from hpso_core.training.methods import Method
+from hpso_core.user_code import import_named, remember
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +41,9 @@ Features = Annotated[
 FrontEndOptions = Annotated[
     list[str] | None,
     typer.Option(
-        "--front-end", metavar="NAME=VALUE", help="Change a setting of the features, such as n_cepstra=19."
+        "--front-end",
+        metavar="NAME=VALUE",
+        help="Change the features, as in n_cepstra=19, or give your own: function=MODULE:NAME.",
     ),
 ]
 
@@ -67,10 +72,33 @@ def parse_pairs(texts: list[str] | None, read: Callable[[str], Any] = parse) -> 
 
 
 def parse_front_end(texts: list[str] | None) -> dict[str, Any]:
-    """As `parse_pairs`, but none stays a word where it is one of a setting's choices."""
-    worded = {name for name, spec in FrontEnd.specs().items() if "none" in spec.choices}
-    pairs = parse_pairs(texts).items()
-    return {name: "none" if value is None and name in worded else value for name, value in pairs}
+    changes = {name: _worded(name, value) for name, value in parse_pairs(texts).items()}
+    if isinstance(reference := changes.get("function"), str):
+        changes["function"] = remember(import_named(reference), reference)
+    return changes
+
+
+def parse_sweep(texts: list[str] | None) -> dict[str, list[Any]]:
+    return {
+        name: [_worded(name, each) for each in values]
+        for name, values in parse_pairs(texts, parse_list).items()
+    }
+
+
+def _worded(name: str, value: Any) -> Any:
+    """None is the word none where that is one of a front-end setting's choices."""
+    spec = FrontEnd.specs().get(name)
+    return "none" if value is None and spec and "none" in spec.choices else value
+
+
+def parse_method(text: Any) -> Any:
+    """A built-in method's name as it is, or the `Method` or the move that MODULE:NAME stands for."""
+    if ":" not in str(text):
+        return text
+    found = import_named(text)
+    if not isinstance(found, Method):
+        found = Method(trainer=found) if isgeneratorfunction(found) else Method(move=found)
+    return remember(found, text)
 
 
 def printable(text: str) -> str:

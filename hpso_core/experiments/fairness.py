@@ -1,35 +1,47 @@
 """The rule for a fair contest, which every race, replay, map and comparison follows.
 
-All trainers get the same start and floors. Restarts and HPSO+ get exactly the passes that HPSO spends. EM
-runs until it stops by itself, and no setting of a swarm can shorten it.
+All trainers get the same start and floors. Every search gets exactly the passes that HPSO spends. EM runs
+until it stops by itself, and no setting of a swarm can shorten it.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from math import inf
 from typing import Any
 
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.settings import ADAPTED, SWARMS, VARIANTS
+from hpso_core.experiments.settings import CONTROLS, name_of
 from hpso_core.settings import CORRELATED
-from hpso_core.training.settings import METHODS, PAPER_PASSES, HPSOSettings, TrainerSettings
+from hpso_core.speakers.settings import trainer_for
+from hpso_core.training.beyond.settings import EnsembleSettings
+from hpso_core.training.methods import Method
+from hpso_core.training.settings import PAPER_PASSES, EMSettings, SwarmSettings, TrainerSettings
 
 SHARED = TrainerSettings.specs().keys() - {"max_passes"}  # the start and the floors
-BUDGETED = ("hpso", "hpso+", "restarts", "plain-restarts")  # the first in a contest sets the others' work
+MOST_MOVES = int(SwarmSettings.specs()["max_iter"].high)
+Trainers = Mapping[str, Method]  # by name
 
 
-def trainer_of(method: str) -> str:
-    return VARIANTS[method][0] if method in VARIANTS else method
+def is_search(method: Method) -> bool:
+    """Whether it gains by more work, and so is given a budget. EM stops by itself."""
+    return not issubclass(method.settings, EMSettings)
 
 
-def _moves(swarm: HPSOSettings) -> int:
-    affordable = ((swarm.max_passes or inf) - swarm.population) / (swarm.population * (swarm.em_steps + 1))
-    return int(min(swarm.max_iter, max(0, affordable)))
+def _counts_moves(method: Method) -> bool:
+    """Whether its work follows from its number of moves, as HPSO's does."""
+    return issubclass(method.settings, SwarmSettings) and not issubclass(method.settings, EnsembleSettings)
 
 
-def swarm_passes(swarm: HPSOSettings) -> int:
-    """The work that HPSO will spend."""
-    return swarm.population * (1 + _moves(swarm) * (swarm.em_steps + 1))
+def _own(method: Method) -> dict[str, Any]:
+    """The settings that a user has made part of a method."""
+    return {} if method.is_built_in else method.options
+
+
+def _own_work(method: Method) -> set[str]:
+    return _own(method).keys() & ({"max_passes", "max_iter"} if _counts_moves(method) else {"max_passes"})
+
+
+def trainers_of(methods: Sequence[str | Method]) -> dict[str, Method]:
+    return {name_of(method): trainer for method in methods if (trainer := trainer_for(method))}
 
 
 def for_swarm(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -37,68 +49,85 @@ def for_swarm(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
     return {name if name in SHARED else f"{method}.{name}": value for name, value in options.items()}
 
 
-def fair_options(methods: Sequence[str], given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Each method's keywords for `fit` or `SpeakerID`, from the options of the whole contest.
+def fair_options(methods: Sequence[str | Method], given: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """By its name, each method's keywords for `fit` or `SpeakerID`, from the options of the whole contest.
 
     A name such as "em.tol" is for one method alone, and has the last word. See `_owners` for the others.
     With a budget for all, HPSO makes as many moves as that pays for, unless `max_iter` is given too.
     """
-    options: dict[str, dict[str, Any]] = {
-        method: {"method": trainer_of(method), **(VARIANTS[method][1] if method in VARIANTS else {})}
-        for method in methods
-    }
+    trainers = trainers_of(methods)
+    options: dict[str, dict[str, Any]] = {name_of(method): {} for method in methods}
     for key in sorted(given, key=lambda key: "." in str(key)):
         owner, _, name = str(key).rpartition(".")
-        if owner and owner not in methods:
+        if owner and owner not in options:
             raise HPSOError(f"{key} is a setting of {owner}, which is not among the methods. Add it to them.")
         if name == "method":
             raise HPSOError(f"There is no setting {key!r}. Name the methods in `methods`.")
-        for method in [owner] if owner else _owners(name, methods):
+        for method in [owner] if owner else _owners(name, trainers):
             options[method][name] = given[key]
-    for method, own in options.items():
+    for name, trainer in trainers.items():
         # Alone, a search guards its thin components. Here it gets what EM and HPSO get.
-        if method in BUDGETED[1:] and own.get("covariance_type") not in CORRELATED:
-            own.setdefault("guard_thin", False)
-    leader, followers = _leader_and_followers(methods)
-    budget = options[leader].get("max_passes") if leader else None
-    if leader == "hpso":
-        swarm = HPSOSettings.from_options({k: v for k, v in options["hpso"].items() if k != "method"})
-        if given.get("max_passes") and "max_iter" not in options["hpso"]:
-            swarm = replace(swarm, max_iter=int(HPSOSettings.specs()["max_iter"].high))
-            options["hpso"]["max_iter"] = _moves(swarm)
-        budget = swarm_passes(swarm)
-    elif leader and not budget:  # in a contest, HPSO+ does not stop by itself
-        budget = options[leader]["max_passes"] = PAPER_PASSES
-    for method in followers:
-        if budget and f"{method}.max_passes" not in given:
-            options[method]["max_passes"] = budget
-    return options
+        own = trainer.options | options[name]
+        if trainer.settings.FINDS_SPIKES and own.get("covariance_type") not in CORRELATED:
+            options[name]["guard_thin"] = own.get("guard_thin", False)
+
+    leader, followers = _leader_and_followers(trainers)
+    budget = leader and _budget(trainers[leader], options[leader], bool(given.get("max_passes")))
+    for name in followers:
+        if f"{name}.max_passes" not in given and not _own_work(trainers[name]):
+            options[name]["max_passes"] = budget
+            if _counts_moves(trainers[name]) and f"{name}.max_iter" not in given:
+                _fill_budget(trainers[name], options[name])
+    return {name_of(method): {"method": method, **options[name_of(method)]} for method in methods}
 
 
-def uneven(methods: Sequence[str], names: Iterable[str]) -> list[str]:
-    """The settings among `names` that give one trainer another start, floor or budget than its rivals."""
-    trainers = [method for method in methods if method not in ADAPTED]
-    _, followers = _leader_and_followers(methods)
-    one_sided = {f"{method}.{name}" for method in trainers for name in SHARED if len(trainers) > 1}
-    return sorted((one_sided | {f"{method}.max_passes" for method in followers}).intersection(names))
+def _budget(leader: Method, options: dict[str, Any], is_for_all: bool) -> float:
+    """The work that the leader will spend. Its `options` are completed to match."""
+    if not _counts_moves(leader):  # in a contest, HPSO+ does not stop by itself
+        options["max_passes"] = leader.configure(options).max_passes or PAPER_PASSES
+        return options["max_passes"]
+    if is_for_all and "max_iter" not in options | _own(leader):
+        _fill_budget(leader, options)
+    return leader.configure(options).passes
 
 
-def _leader_and_followers(methods: Sequence[str]) -> tuple[str, list[str]]:
+def _fill_budget(swarm: Method, options: dict[str, Any]) -> None:
+    options["max_iter"] = replace(swarm.configure(options), max_iter=MOST_MOVES).moves
+
+
+def uneven(methods: Sequence[str | Method], names: Iterable[str]) -> list[str]:
+    """The settings, in `names` or a method's own, that give it its own start, floor or budget."""
+    trainers = trainers_of(methods)
+    given = {*names, *(f"{name}.{key}" for name, trainer in trainers.items() for key in _own(trainer))}
+    one_sided = {f"{name}.{key}" for name in trainers for key in SHARED if len(trainers) > 1}
+    for name in _leader_and_followers(trainers)[1]:
+        one_sided |= {f"{name}.max_passes", f"{name}.max_iter" * _counts_moves(trainers[name])}
+    return sorted(one_sided & given)
+
+
+def _leader_and_followers(trainers: Trainers) -> tuple[str, list[str]]:
     """The method that sets a contest's budget, or "" if none does, and those that must match it."""
-    leader, *followers = [method for method in BUDGETED if method in methods] or [""]
+    searches = [name for name, trainer in trainers.items() if is_search(trainer)]
+    searches.sort(key=lambda name: (name != "hpso", not _counts_moves(trainers[name]), name in CONTROLS))
+    leader, *followers = searches or [""]
     return leader, followers
 
 
-def _owners(name: str, methods: Sequence[str]) -> list[str]:
-    """Floors, start and budget go to every trainer. Any other name goes to the swarms, or else to EM."""
-    specs = {method: METHODS[trainer_of(method)].specs() for method in methods if method not in ADAPTED}
-    owners = [method for method in specs if name in specs[method]]
+def _owners(name: str, trainers: Trainers) -> list[str]:
+    """Floors, start and budget go to every trainer. Any other name goes to the searches, or else to EM.
+
+    A user's method keeps the values that it was made with.
+    """
+    owners = [each for each, trainer in trainers.items() if name in trainer.specs()]
     if not owners:
-        names = ", ".join(dict.fromkeys(each for known in specs.values() for each in known))
+        names = ", ".join(dict.fromkeys(each for trainer in trainers.values() for each in trainer.specs()))
         raise HPSOError(
             f"None of the methods has a setting {name!r}. "
             + (f"Choose from: {names}." if names else f"Write it as METHOD.{name}.")
         )
     if name in TrainerSettings.specs():
-        return owners
-    return [method for method in owners if method in SWARMS] or owners[:1]
+        return [each for each in owners if name not in _own(trainers[each])]
+    owners = [each for each in owners if is_search(trainers[each]) and each not in CONTROLS] or owners[:1]
+    if not (open_to_it := [each for each in owners if name not in _own(trainers[each])]):
+        raise HPSOError(f"{owners[0]} has its own {name}. To change that, write {owners[0]}.{name}.")
+    return open_to_it

@@ -9,9 +9,8 @@ import numpy as np
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.engine import Frames, evaluate, log_densities
 from hpso_core.mixture.model import Mixture
-from hpso_core.training.hpso import velocity
 from hpso_core.training.regularisation import Floors
-from hpso_core.training.settings import HPSOSettings, TrainerSettings
+from hpso_core.training.settings import TrainerSettings
 from hpso_core.training.steps import maximise, repair
 
 CLUSTERS = Mixture([4 / 9, 2 / 9, 3 / 9], [[-3.5], [0.0], [3.0]], [[0.5], [0.3], [0.15]])
@@ -70,48 +69,3 @@ def landscape() -> Landscape:
     rows, columns = np.triu_indices(SIDE)  # swapping the components changes nothing
     heights[rows, columns] = heights[columns, rows] = height(np.c_[means[columns], means[rows]])
     return Landscape(means, heights)
-
-
-@dataclass(frozen=True, eq=False)
-class SwarmTrajectory:
-    """Where N particles were at the start and after each of K moves."""
-
-    positions: np.ndarray  # (K + 1, N, 2)
-    best: np.ndarray  # (K + 1, 2): p_g
-    record: np.ndarray  # (K + 1,): the height of p_g
-
-    @property
-    def stride(self) -> np.ndarray:
-        """The mean length of each move, shape (K,)."""
-        return np.linalg.norm(np.diff(self.positions, axis=0), axis=-1).mean(axis=1)
-
-
-def swarm_trajectories(count: int, seed: int = 0, **options: Any) -> list[SwarmTrajectory]:
-    """Independent swarms that follow equations (8) and (9), each from rest at random places on the map.
-
-    `options` are those of `HPSOSettings`. The swarms move in step, so that one pass serves them all.
-    """
-    settings, rng = HPSOSettings.from_options(options), np.random.default_rng(seed)
-    v_max = settings.max_velocity * 2 * LIMIT
-    z = p_i = rng.uniform(-LIMIT, LIMIT, (count, settings.population, 2))
-    v, p_i_height, states = np.zeros_like(z), np.full(z.shape[:2], -np.inf), []
-    for _ in range(settings.max_iter + 1):
-        found = height(z).reshape(count, -1)
-        p_i, p_i_height = np.where((found > p_i_height)[..., None], z, p_i), np.maximum(found, p_i_height)
-        p_g = p_i[np.arange(count), p_i_height.argmax(axis=1)]
-        states.append((z, p_g, p_i_height.max(axis=1)))
-        pull = p_g.repeat(settings.population, axis=0)  # `velocity` wants a row for each particle
-        v = velocity(v.reshape(-1, 2), z.reshape(-1, 2), p_i.reshape(-1, 2), pull, settings, rng)
-        v = v.reshape(z.shape).clip(-v_max, v_max)
-        z = (z + v).clip(-LIMIT, LIMIT)
-    histories = [np.stack(history, axis=1) for history in zip(*states, strict=True)]
-    return list(map(SwarmTrajectory, *histories))
-
-
-def swarm_trajectory(seed: int = 0, **options: Any) -> SwarmTrajectory:
-    """One of `swarm_trajectories`.
-
-    >>> swarm_trajectory(population=4, max_iter=9).positions.shape
-    (10, 4, 2)
-    """
-    return swarm_trajectories(1, seed, **options)[0]

@@ -26,6 +26,11 @@ _SPECS = HPSOSettings.specs()
 Cell = tuple[int, int]  # column and row
 
 
+def _paper(name: str) -> float:
+    """The paper has no schedule, so a setting ends as it starts."""
+    return _SPECS[name.removesuffix("_end")].default
+
+
 @dataclass(frozen=True)
 class Axis:
     """The values that one side of the map takes. Further `settings` keep their proportion to the first."""
@@ -38,16 +43,17 @@ class Axis:
     @property
     def paper(self) -> int:
         """Where the paper's value is."""
-        return self.values.index(_SPECS[self.settings[0]].default)
+        return self.values.index(_paper(self.settings[0]))
 
     def options(self, place: int) -> dict[str, Any]:
         scale = self.values[place] / self.values[self.paper]
-        return {name: _SPECS[name].kind(round(scale * _SPECS[name].default, 9)) for name in self.settings}
+        return {name: _SPECS[name].kind(round(scale * _paper(name), 9)) for name in self.settings}
 
 
 _PULLS = (0, 0.25, 0.5, 1, 2, 3, 4)
 AXES = {
     "w": Axis(("w",), (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.2), "Inertia w", "w"),
+    "w_end": Axis(("w_end",), (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.2), "Last inertia", "last w"),
     "c1": Axis(("c1",), _PULLS, "Own pull c₁", "c₁"),
     "c2": Axis(("c2",), _PULLS, "Swarm pull c₂", "c₂"),
     "population": Axis(("population",), (1, 2, 3, 5, 10, 15, 25), "Population N", "N"),
@@ -76,7 +82,7 @@ class ParameterMap:
     X, n_components
         As in `fit`.
     across, up : str
-        The two axes, from "w", "c1", "c2", "population", "em_steps" and "perturbation".
+        The two axes, from "w", "w_end", "c1", "c2", "population", "em_steps" and "perturbation".
     seeds, seed : int
         How many seeds each cell gets, and the first. All cells share them, and so differ by settings alone.
     equal_work : bool

@@ -17,8 +17,8 @@ import pandas as pd
 
 from hpso_core import plots
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.fairness import fair_options, for_swarm, swarm_passes
-from hpso_core.experiments.settings import LABELS
+from hpso_core.experiments.fairness import fair_options, for_swarm
+from hpso_core.experiments.settings import distinct_methods, label_of, name_of
 from hpso_core.experiments.statistics import ALPHA, spread_test
 from hpso_core.experiments.warming import load_trainers
 from hpso_core.mixture.checks import frame_array
@@ -27,14 +27,16 @@ from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.speech.bundled import voices
 from hpso_core.speech.corpus.sources import load_audio
 from hpso_core.speech.features import DEFAULT, analyse
+from hpso_core.training.methods import method_of
 from hpso_core.training.run import Record, Recorder, train
-from hpso_core.training.settings import COMPONENTS, METHODS, SEED, HPSOSettings
+from hpso_core.training.settings import COMPONENTS, SEED, HPSOSettings
 from hpso_core.training.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-RUNNERS = ("em", "em-converged", *(method for method in METHODS if method != "em"))
+RUNNERS = ("em", "em-converged", "hpso", "restarts", "hpso+")
+MOST_RUNNERS = 10
 MEASUREMENTS = 32  # the held-out likelihood costs time, so it is taken about this often
 
 
@@ -81,6 +83,8 @@ class Race:
         The frames to train on, and other frames of the same voice that show whether a gain carries over.
     n_components, seed
         As in `fit`.
+    methods : list of str or Method
+        Who runs. EM and HPSO always do, since the others are measured from the one and get the other's work.
     earlier : Race or None
         A race on the same frames, whose finished runs are kept if no change touches them.
     **settings
@@ -99,19 +103,25 @@ class Race:
         n_components: int = COMPONENTS.default,
         seed: int = SEED.default,
         *,
+        methods: Any = RUNNERS,
         earlier: "Race | None" = None,
         **settings: Any,
     ) -> None:
         self.swarm = HPSOSettings.from_options(settings)
-        self.budget = swarm_passes(self.swarm)
+        self.budget = self.swarm.passes
         self.X = frame_array(X)
-        load_trainers(self.X.dtype, covariance_type=self.swarm.covariance_type)
+        given = distinct_methods(methods)
+        runners = distinct_methods([*(each for each in ("em", "hpso") if each not in given), *given])
+        self.methods = {name_of(each): method_of(each) for each in runners}
+        if len(runners) > MOST_RUNNERS:
+            raise HPSOError(f"A race has at most {MOST_RUNNERS} methods. For more, use compare.")
+        load_trainers(self.X.dtype, runners, self.swarm.covariance_type)
         self.held_out = Frames.of(frame_array(held_out, self.X.shape[1]))
         self.options: dict[str, dict[str, Any]] = {}
         self.traces: dict[str, Recorder] = {}  # each runner's progress
-        for runner, options in fair_options(RUNNERS, for_swarm("hpso", self.swarm.changed())).items():
+        for runner, options in fair_options(runners, for_swarm("hpso", self.swarm.changed())).items():
             self.options[runner] = options = {"n_components": n_components, "seed": seed, **options}
-            if earlier and earlier.traces[runner].finished and self._repeats(earlier, runner):
+            if earlier and self._repeats(earlier, runner):
                 self.traces[runner] = earlier.traces[runner]
             else:
                 self.traces[runner] = Recorder(
@@ -123,6 +133,9 @@ class Race:
                 next(self.traces["hpso"])
 
     def _repeats(self, other: "Race", runner: str) -> bool:
+        # A user's function may have changed since.
+        if not (self.methods[runner].base and runner in other.traces and other.traces[runner].finished):
+            return False
         same_frames = np.array_equal(self.X, other.X) and np.array_equal(
             self.held_out.values, other.held_out.values
         )
@@ -201,7 +214,7 @@ class Race:
 
     def _standings(self) -> pd.DataFrame:
         ends = self.results()
-        table = pd.DataFrame(ends.values(), [LABELS.get(runner, runner) for runner in ends])
+        table = pd.DataFrame(ends.values(), [label_of(runner) for runner in ends])
         return table[["log_likelihood", "held_out", "passes", "seconds"]].round(3)
 
 

@@ -12,9 +12,11 @@ import pandas as pd
 
 from hpso_core import plots
 from hpso_core.errors import HPSOError
+from hpso_core.experiments.fairness import uneven
 from hpso_core.experiments.folder import FIGURE_NAMES, TABLES, write_folder
-from hpso_core.experiments.settings import ADAPTED, LABELS
+from hpso_core.experiments.settings import label_of
 from hpso_core.files import looked_in, shipped, user_path
+from hpso_core.speakers.settings import ADAPTED
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,6 +34,7 @@ MEASURES = {
     "train_likelihood": "Training likelihood",
     "held_out_likelihood": "Held-out likelihood",
 }
+CLASSIC = {"pre_emphasis": 0.97, "n_mels": 26, "n_cepstra": 12, "n_deltas": 255, "vad_db": 40.0}
 SUMMARIES = ("errors", "training", "tests", "curves", "det")  # the tables that name no speaker
 
 
@@ -58,13 +61,12 @@ class Results:
     @classmethod
     def load(cls, folder: str | Path) -> "Results":
         """Read the summaries in a results `folder`: all but the three tables that name speakers."""
-        text = {"variant": "", "rival_variant": ""}
+        text = dict.fromkeys(("method", "variant", "rival", "rival_variant"), "")
+        words_stay = {"dtype": dict.fromkeys(text, str), "keep_default_na": False, "na_values": ""}
         try:
             about = json.loads((user_path(folder) / "settings.json").read_bytes())
             files = [user_path(folder) / f"{name}.csv" for name in about["tables"] if name in SUMMARIES]
-            tables = {
-                file.stem: pd.read_csv(file, dtype=dict.fromkeys(text, str)).fillna(text) for file in files
-            }
+            tables = {file.stem: pd.read_csv(file, **words_stay).fillna(text) for file in files}
             if "same_features" not in about["settings"]:
                 _migrate_first_format(about, tables)
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -108,8 +110,9 @@ class Results:
         columns = pd.MultiIndex.from_product(
             [dict.fromkeys(map(condition_label, rows)), map(size_label, sizes)]
         )
-        planned = (key.partition(" ") for key in self.about["method_settings"])
-        labels = [entry_label({"method": method, "variant": variant}) for method, _, variant in planned]
+        labels = [
+            entry_label({"method": method, "variant": variant}) for method, variant in self.about["rows"]
+        ]
         cells: dict[tuple[str, ...], str] = {
             (
                 entry_label(row),
@@ -164,8 +167,8 @@ class Results:
     def _pairs(self) -> Iterator[tuple[str, pd.DataFrame]]:
         pairs = self.tests.groupby(["method", "rival"], sort=False) if len(self.tests) else ()
         for (method, rival), tests in pairs:
-            against = "the sweep's first point" if method == rival else LABELS[rival]
-            yield f"{LABELS[method]} against {against}", tests
+            against = "the sweep's first point" if method == rival else label_of(rival)
+            yield f"{label_of(method)} against {against}", tests
 
     def __repr__(self) -> str:
         return f"Identification error in percent (95% interval)\n{self.table().to_string()}"
@@ -212,7 +215,20 @@ def _tally(verdicts: pd.Series) -> str:
 def _migrate_first_format(about: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
     """In the first results folders, any `front_end` was for all methods, and seeds were not tested."""
     about["settings"]["same_features"] = about["settings"]["front_end"] is not None
-    about |= {"speaker_pattern": None, "features": None, "read": "", "notes": []}
+    about |= {
+        "speaker_pattern": None,
+        "features": None,
+        "read": "",
+        "notes": [],
+        "own_methods": {},
+        "references": {},
+    }
+    settings = about["settings"]
+    about["uneven"] = uneven(settings["methods"], [*settings["options"], *settings["sweep"]])
+    about["rows"] = [key.partition(" ")[::2] for key in about["method_settings"]]
+    # The default features were the classic ones. One command cannot give those beside the committee's own.
+    if about["rate"] and (settings["same_features"] or "committee" not in settings["methods"]):
+        settings["front_end"] = CLASSIC | (settings["front_end"] or {})
     if "tests" in tables:
         missing = dict.fromkeys(("low_here", "high_here", "p_here", "p_adjusted_here"), float("nan"))
         tables["tests"] = tables["tests"].assign(**missing, verdict_here=UNTESTED)
@@ -220,7 +236,7 @@ def _migrate_first_format(about: dict[str, Any], tables: dict[str, pd.DataFrame]
 
 def entry_label(row: Any) -> str:
     """Such as "HPSO, w=0.5", from a row of any table."""
-    return ", ".join(filter(None, (LABELS[row["method"]], row["variant"])))
+    return ", ".join(filter(None, (label_of(row["method"]), row["variant"])))
 
 
 def condition_label(row: Any) -> str:

@@ -6,7 +6,7 @@ import platform
 from collections import defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -22,14 +22,18 @@ from hpso_core.experiments.comparison.prepared import PreparedCorpus
 from hpso_core.experiments.comparison.tables import ResultTables
 from hpso_core.experiments.comparison.tasks import Arrays, FitTask, Store, SystemTask, code_hash
 from hpso_core.experiments.comparison.workers import connect, on_cluster, on_cores
+from hpso_core.experiments.fairness import uneven
 from hpso_core.experiments.results import Results
-from hpso_core.experiments.settings import ADAPTED, JOBS, READING, Comparison
+from hpso_core.experiments.settings import JOBS, READING, Comparison
 from hpso_core.files import user_path
 from hpso_core.mixture.engine import thread_count
 from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.progress import Progress
+from hpso_core.speakers.settings import ADAPTED
 from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
+from hpso_core.training.methods import Method
+from hpso_core.user_code import function_name, reference_to
 
 MAX_FITS = 500_000
 LIBRARIES = ("numpy", "scipy", "numba", "pandas", "av", "soxr", "librosa")
@@ -82,7 +86,7 @@ def comparing(
             raise HPSOError(
                 f"That is {count:,} fits, and the limit is {MAX_FITS:,}. Use fewer seeds or values."
             )
-        prepared = PreparedCorpus(*halves, settings, jobs)
+        prepared = PreparedCorpus(*halves, settings, entries, jobs)
         for now in prepared.read():
             yield Step(now.stage, now.done, now.total)
 
@@ -141,7 +145,9 @@ def _tasks(prepared: PreparedCorpus, entries: list[Entry]) -> tuple[dict[str, An
 
 
 def _score(entry: Entry, found: list[Arrays], prepared: PreparedCorpus) -> Outcome:
-    return score_system(found[0], prepared) if entry.method in ADAPTED else score_mixtures(found, prepared)
+    if entry.method in ADAPTED:
+        return score_system(found[0], prepared)
+    return score_mixtures(found, prepared, entry.front_end)
 
 
 def _in_order(outcomes: dict[Round, Outcome], order: dict[Round, Any]) -> dict[Entry, dict[int, Outcome]]:
@@ -153,11 +159,19 @@ def _in_order(outcomes: dict[Round, Outcome], order: dict[Round, Any]) -> dict[E
     return {entry: seeds for entry, seeds in nested.items() if seeds}
 
 
+def _references(settings: Comparison) -> dict[str, str]:
+    """For each of a user's own methods and front ends that a command could load, its "module:name"."""
+    function = (settings.front_end or {}).get("function")
+    own = {each.name: each for each in settings.methods if isinstance(each, Method)}
+    own |= {function_name(function): function} if function else {}
+    return {name: found for name, each in own.items() if (found := reference_to(each))}
+
+
 def _about(prepared: PreparedCorpus, entries: list[Entry], source: dict[str, Any]) -> dict[str, Any]:
     """What a reader needs in order to judge the run, and to repeat it."""
     halves = {"train": prepared.train.speech, "test": prepared.test.speech}
     hashes = [[speech.hashes for speech in half.values()] for half in halves.values()]
-    report = prepared.loader.report()
+    report, settings = prepared.loader.report(), prepared.settings
     about = {
         "corpus": prepared.name,
         **source,
@@ -174,9 +188,21 @@ def _about(prepared: PreparedCorpus, entries: list[Entry], source: dict[str, Any
         "read": report.summary(),
         "skipped": sorted(report.skipped.values()),
         "notes": report.notes,
-        "settings": prepared.settings.keywords(),
-        "front_end": asdict(prepared.loader.extractor.front_end),
+        "settings": settings.keywords(),
+        "front_end": prepared.loader.extractor.front_end.described(),
         "method_settings": {f"{each.method} {each.variant}".strip(): each.options for each in entries},
+        "rows": list(dict.fromkeys((each.method, each.variant) for each in entries)),
+        "own_methods": {
+            each.method: {
+                "python": repr(method),
+                "colour": method.colour,
+                "fingerprint": each.code.fingerprint,
+            }
+            for each in entries
+            if isinstance(method := each.code.value, Method)
+        },
+        "references": _references(settings),
+        "uneven": uneven(settings.methods, [*settings.options, *settings.sweep]),
         "versions": {"hpso-core": __version__, "python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},
         "code_hash": code_hash(SystemTask.SOURCES),

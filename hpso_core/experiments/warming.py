@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from hpso_core.training.methods import Method, method_of
 from hpso_core.training.run import fit
-from hpso_core.training.settings import METHODS
 
 
-def load_trainers(dtype: Any, methods: Iterable[str] = METHODS, covariance_type: str = "diag") -> None:
+def load_trainers(
+    dtype: Any, methods: Iterable[str | Method] = ("hpso", "hpso+", "restarts"), covariance_type: str = "diag"
+) -> None:
+    """A user's own code is not run here. It can call on no loop that HPSO+ does not."""
     for method in methods:
-        _tiny_fit(np.dtype(dtype), method, covariance_type)
+        _tiny_fit(np.dtype(dtype), method_of(method).base or "hpso+", covariance_type)
 
 
 @cache

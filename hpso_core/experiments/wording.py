@@ -1,16 +1,21 @@
 """Results as text for a report: readable tables, LaTeX, and the lines that repeat a run."""
 
 import shlex
+from collections.abc import Callable, Collection
 from typing import Any
 
 import pandas as pd
 
-from hpso_core.experiments.fairness import uneven
 from hpso_core.experiments.results import MEASURES, NOISE, Results, condition_label, entry_label, size_label
 from hpso_core.experiments.settings import READING, Comparison
 
 FEW_SPEAKERS = 10
 OPTIONS = {"methods": "method", "options": "set"}  # where the command's name is not the setting's
+LATEX = str.maketrans(
+    {each: rf"\{each}" for each in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}"}
+)
 PAIRS = ("options", "sweep", "front_end")  # given as NAME=VALUE
 
 
@@ -45,10 +50,14 @@ def cautions(results: Results) -> list[str]:
     if not about["rate"] and min(lengths) < float("inf"):
         notes.append(f"Features count as one frame every {about['front_end']['hop_ms']:g} ms.")
     settings = about["settings"]
-    for name in uneven(settings["methods"], [*settings["options"], *settings["sweep"]]):
+    for name in about["uneven"]:
         notes.append(f"{name} is set for one method alone, so the contest is not even.")
     if about["rate"] and "committee" in settings["methods"] and len(settings["methods"]) > 1:
         notes += [] if settings["same_features"] else ["The committee has its own, richer features."]
+    if settings["sweep"].keys() & about["front_end"].keys():
+        notes.append(
+            "Likelihoods of different features cannot be compared, so judge the sweep by its errors."
+        )
     if about["skipped"]:
         notes.append(f"Files or speakers left out: {len(about['skipped'])}.")
     if about["notes"]:
@@ -127,7 +136,7 @@ def latex(results: Results) -> str:
     headings = [rf"\multicolumn{{{span}}}{{c}}{{{each}}}" for each in conditions]
 
     def row(cells: list[str]) -> str:
-        return " & ".join(cells).replace("_", r"\_").replace("–", "--") + r" \\"
+        return " & ".join(cells).replace("–", "--") + r" \\"
 
     return "\n".join(
         [
@@ -139,7 +148,10 @@ def latex(results: Results) -> str:
             row(["", *headings]),
             row(["Method", *(f"${size}$" if size else "" for _, size in table.columns)]),
             r"\midrule",
-            *(row([name, *cells]) for name, cells in zip(table.index, table.to_numpy(), strict=True)),
+            *(
+                row([name.translate(LATEX), *cells])
+                for name, cells in zip(table.index, table.to_numpy(), strict=True)
+            ),
             r"\bottomrule",
             r"\end{tabular}",
             "\\end{table}\n",
@@ -148,29 +160,60 @@ def latex(results: Results) -> str:
 
 
 def _changed(results: Results) -> dict[str, Any]:
-    defaults, used = Comparison().keywords(), Comparison(**results.about["settings"]).keywords()
+    defaults, settings = Comparison().keywords(), results.about["settings"]
+    named = {
+        "methods": tuple(settings["methods"]),
+        "front_end": settings["front_end"],
+    }  # they may be a user's code
+    used = Comparison(**{name: settings[name] for name in settings.keys() - named}).keywords() | named
     changed = {name: value for name, value in used.items() if value != defaults[name]}
     return changed | {name: results.about[name] for name in READING if results.about[name]}
 
 
+class _Source(str):
+    """Text that stands in a call as code, without quotes."""
+
+    __slots__ = ()
+    __repr__ = str.__str__
+
+
+def _with_code(
+    changed: dict[str, Any], written: Callable[[str], str], own: Collection[str]
+) -> dict[str, Any]:
+    """The settings, with the user's `own` methods and any function as they must be `written`."""
+    if own:
+        changed["methods"] = tuple(written(name) if name in own else name for name in changed["methods"])
+    if function := (changed.get("front_end") or {}).get("function"):
+        changed["front_end"] = changed["front_end"] | {"function": written(function)}
+    return changed
+
+
 def python_lines(results: Results, bundled: str = "") -> str:
     """The call that repeats the run. `bundled` names the function that gave the corpus, if one did."""
+    own = results.about["own_methods"]
+    changed = _with_code(
+        _changed(results), lambda name: _Source(own[name]["python"] if name in own else name), own
+    )
     arguments = [
         *([f"{bundled}()"] if bundled else map(repr, results.about["sources"])),
-        *(f"{name}={value!r}" for name, value in _changed(results).items()),
+        *(f"{name}={value!r}" for name, value in changed.items()),
     ]
-    names = ", ".join(filter(None, ["compare", bundled]))
+    names = ", ".join(filter(None, ["Method" * bool(own), "compare", bundled]))
     return f"from hpso_core import {names}\n\nresults = compare({', '.join(arguments)})"
 
 
 def command_line(results: Results) -> str:
-    """The command that repeats the run."""
+    """The command that repeats the run. Code that was given in Python must first be put in a module."""
 
     def listed(value: Any) -> str:
         return ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
 
     words = ["hpso", "compare", *results.about["sources"], "-o", "results"]
-    for name, value in _changed(results).items():
+    references = results.about["references"]
+    changed = _with_code(
+        _changed(results), lambda name: references.get(name, "MODULE:NAME"), results.about["own_methods"]
+    )
+    for name, value in changed.items():
         flag = f"--{OPTIONS.get(name, name).replace('_', '-')}"
         if name in PAIRS:
             words += [word for key, each in value.items() for word in (flag, f"{key}={listed(each)}")]

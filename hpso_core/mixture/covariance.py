@@ -44,6 +44,9 @@ class Diagonal:
         """The covariance matrices, with shape (..., L, L)."""
         return moments[..., None] * np.eye(moments.shape[-1])
 
+    def log_determinants(self, moments: np.ndarray) -> np.ndarray:
+        return np.log(moments).sum(axis=-1)
+
     def shape(self, M: int, L: int) -> tuple[int, ...]:
         """Of one model's covariances, as scikit-learn and `Mixture` hold them."""
         return M, L
@@ -114,6 +117,9 @@ class Full(Diagonal):
         matrices = np.empty((*moments.shape[:-1], L, L))
         matrices[..., rows, columns] = matrices[..., columns, rows] = moments
         return matrices
+
+    def log_determinants(self, moments: np.ndarray) -> np.ndarray:
+        return np.linalg.slogdet(self.matrices(moments))[1]
 
     def shape(self, M: int, L: int) -> tuple[int, ...]:
         return M, L, L

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from hpso_core.experiments.settings import LABELS
+from hpso_core.experiments.settings import label_of
 from hpso_core.plots.style import COLOURS, DIVERGING, INK, MUTED, SEQUENTIAL, new_figure, series_colour
 
 FEW = 12  # a table with no more rows has each one named
@@ -24,7 +24,7 @@ def plot_curves(x: Any, curves: Mapping[str, Any], **axes_options: Any) -> Figur
     for place, (name, y) in enumerate(curves.items()):
         style: dict[str, Any] = {"linewidth": 1, "alpha": 0.5} if np.ndim(y) > 1 else {"linewidth": 2.2}
         lines = axes.plot(x, y, color=series_colour(place, name), **style)
-        lines[0].set_label(LABELS.get(name, name))
+        lines[0].set_label(label_of(name))
     axes.set(**axes_options)
     figure.legend(ncols=len(curves))
     return figure
@@ -43,7 +43,7 @@ def plot_dots(panels: Mapping[str, Mapping[str, Any]], xlabel: str, *, sharex: b
             axes.vlines(values.mean(), row - 0.36, row + 0.36, color=INK, linewidth=1.6, zorder=1.9)
         axes.set(title=title, ylim=(len(names) - 0.5, -0.5))
         axes.grid(False, axis="y")
-    grid[0].set_yticks(range(len(names)), [LABELS.get(name, name) for name in names], color=INK, fontsize=10)
+    grid[0].set_yticks(range(len(names)), [label_of(name) for name in names], color=INK, fontsize=10)
     figure.supxlabel(xlabel)
     return figure
 

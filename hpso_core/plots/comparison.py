@@ -13,8 +13,18 @@ from scipy.special import ndtri
 
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.results import NOISE, Results, condition_label, entry_label, size_label
-from hpso_core.experiments.settings import LABELS
-from hpso_core.plots.style import COLOURS, FAINT, INK, MUTED, SEQUENTIAL, Sheet, new_figure, shortened
+from hpso_core.experiments.settings import label_of
+from hpso_core.plots.style import (
+    COLOURS,
+    FAINT,
+    INK,
+    MUTED,
+    SEQUENTIAL,
+    Sheet,
+    method_colours,
+    new_figure,
+    shortened,
+)
 
 WIDTH = 1000
 MARKERS = "osD^v<>"
@@ -22,10 +32,18 @@ MAX_PANELS, MAX_ROWS, MAX_LINES, MAX_NAMED = 6, 24, 8, 12
 DET_TICKS = np.array([0.1, 0.5, 2, 5, 10, 20, 50])
 
 
+def colours_of(results: Results) -> dict[str, str]:
+    return method_colours({name: each["colour"] for name, each in results.about["own_methods"].items()})
+
+
 def plot_errors(results: Results, width: int = WIDTH) -> Figure:
     """The paper's Table 2 as a picture, `width` pixels wide: each error with its 95% interval."""
     figure = plot_intervals(
-        _by_condition(results.errors), "error", "Identification error (%), with its 95% interval", width
+        _by_condition(results.errors),
+        "error",
+        "Identification error (%), with its 95% interval",
+        width,
+        colours_of(results),
     )
     figure.axes[0].set_xlim(left=0)
     return figure
@@ -37,10 +55,10 @@ def plot_differences(results: Results, width: int = WIDTH) -> Figure:
     if tests.empty:
         raise HPSOError("These results have only one method, so there is no difference to draw.")
     sizes = tests[["components", "rival_components"]].max(axis=1)
-    label = f"Error minus that of {LABELS[tests.rival.iloc[0]]} (points)."
+    label = f"Error minus that of {label_of(tests.rival.iloc[0])} (points)."
     label += " Left is better; hollow marks are within the noise"
     panels = _by_condition(tests.assign(components=sizes, hollow=tests.verdict == NOISE))
-    return plot_intervals(panels, "difference", label, width)
+    return plot_intervals(panels, "difference", label, width, colours_of(results))
 
 
 def _by_condition(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -56,13 +74,20 @@ def baseline_tests(results: Results, measure: str) -> pd.DataFrame:
     return tests[(tests.measure == measure) & (tests.rival == baseline) & (tests.method != baseline)]
 
 
-def plot_intervals(panels: Mapping[str, pd.DataFrame], value: str, xlabel: str, width: int = 880) -> Figure:
+def plot_intervals(
+    panels: Mapping[str, pd.DataFrame],
+    value: str,
+    xlabel: str,
+    width: int = 880,
+    colours: Mapping[str, str] | None = None,
+) -> Figure:
     """Titled `panels`, each of some rows of a results table: the column `value`, on a line from low to high.
 
     Each method has a row, with a mark for each M.
     """
     table = pd.concat(panels.values())
     names = list(table.apply(entry_label, axis=1).unique()[:MAX_ROWS])
+    colours = colours or method_colours(dict.fromkeys(name for name in table.method if name not in COLOURS))
     sizes = [size for size in table.components.unique() if size]
     columns = _columns(len(panels), 3)
     rows = -(-len(panels) // columns)
@@ -72,7 +97,7 @@ def plot_intervals(panels: Mapping[str, pd.DataFrame], value: str, xlabel: str, 
         for row in (row for row in own.to_dict("records") if entry_label(row) in names):
             rank = sizes.index(row["components"]) if row["components"] else max(len(sizes) - 1, 0) / 2
             y = names.index(entry_label(row)) + 0.6 * ((rank + 0.5) / max(len(sizes), 1) - 0.5)
-            colour = COLOURS[row["method"]]
+            colour = colours[row["method"]]
             marker = MARKERS[int(rank) % len(MARKERS)] if row["components"] else "P"
             panel.plot([row["low"], row["high"]], [y, y], color=colour, linewidth=2)
             panel.plot(
@@ -120,16 +145,16 @@ def choose(table: pd.DataFrame, **wanted: float) -> pd.DataFrame:
     return table
 
 
-def lines(table: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
+def lines(table: pd.DataFrame, results: Results) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
     """The rows of each method and variant, with its label and colour. Of a long sweep, only some."""
-    found = []
+    found, colours = [], colours_of(results)
     for method, rows in table.groupby("method", sort=False):
         variants = rows.variant.unique()
         shown = np.unique(np.linspace(0, len(variants) - 1, 4).round().astype(int))
         for index, dashes in zip(shown, ("-", "--", "-.", ":"), strict=False):
             own = rows[rows.variant == variants[index]]
             found.append(
-                (own, {"label": entry_label(own.iloc[0]), "color": COLOURS[method], "linestyle": dashes})
+                (own, {"label": entry_label(own.iloc[0]), "color": colours[method], "linestyle": dashes})
             )
     return found
 
@@ -145,7 +170,7 @@ def plot_det(results: Results, width: int = 640, **wanted: float) -> Figure:
     panel = figure.subplots()
     ends = ndtri(np.array([0.001, 0.5]))
     panel.plot(ends, ends, color=FAINT, linewidth=1)
-    for rows, style in lines(table):
+    for rows, style in lines(table, results):
         panel.plot(ndtri(rows.false_accept / 100), ndtri(rows.miss.clip(0.01, 99.99) / 100), **style)
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_ticks(ndtri(DET_TICKS / 100), [f"{tick:g}" for tick in DET_TICKS])
@@ -168,7 +193,7 @@ def plot_confusion(results: Results, width: int = WIDTH, **wanted: float) -> Fig
             "Loaded results hold no confusion matrices. Run the comparison, or read confusion.csv."
         )
     table = choose(results.confusion, **wanted)
-    names, shown = pd.Index(results.fits.speaker.unique()), lines(table)[:MAX_LINES]
+    names, shown = pd.Index(results.fits.speaker.unique()), lines(table, results)[:MAX_LINES]
     columns = _columns(len(shown), 4)
     rows, side = -(-len(shown) // columns), min(width // columns, 380)
     few = len(names) <= MAX_NAMED
@@ -214,11 +239,11 @@ def plot_speaker_errors(results: Results, seconds: float) -> Figure:
     lengths, speakers = figure.subplots(1, 2, width_ratios=(4, 3))
     methods = results.errors.method.unique()
     for place, method in enumerate(methods):
-        shift, colour = 0.72 * ((place + 0.5) / len(methods) - 0.5), COLOURS[method]
+        shift, colour = 0.72 * ((place + 0.5) / len(methods) - 0.5), colours_of(results)[method]
         width = 0.68 / len(methods)
         rows = results.errors[results.errors.method == method]
         x = np.arange(len(rows)) + shift
-        lengths.bar(x, rows.error, width, color=colour, label=LABELS[method])
+        lengths.bar(x, rows.error, width, color=colour, label=label_of(method))
         lengths.vlines(x, rows.low, rows.high, color=INK, linewidth=1)
         for each, row in zip(x, rows.itertuples(), strict=True):
             lengths.text(

@@ -8,7 +8,7 @@ from hpso_core.errors import HPSOError
 from hpso_core.experiments.results import MEASURES, Results, entry_label
 from hpso_core.experiments.settings import ENTRY
 from hpso_core.plots.comparison import WIDTH, choose, lines, setting_label
-from hpso_core.plots.style import AGAINST, COLOURS, FAINT, MUTED, new_figure
+from hpso_core.plots.style import AGAINST, FAINT, MUTED, new_figure
 
 SWEEP_UNITS = {
     "train_likelihood": "Nats per frame",
@@ -30,7 +30,7 @@ def convergence_figure(
     panels = figure.subplots(1, len(axes), sharey=True, squeeze=False)[0]
     for panel, axis in zip(panels, axes, strict=True):
         panel.axhline(0, color=FAINT, linewidth=1)
-        for rows, style in lines(table[table.axis == axis]):
+        for rows, style in lines(table[table.axis == axis], results):
             panel.fill_between(rows.x, rows.low, rows.high, color=style["color"], alpha=0.15, linewidth=0)
             panel.plot(rows.x, rows.gain, marker="o", markevery=[-1], markersize=4, **style)
         if axis == "iteration":
@@ -71,16 +71,14 @@ def plot_sweep(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
     values = list(dict.fromkeys(results.about["settings"]["sweep"][name]))
     figure = new_figure(width, 400)
     for panel, (measure, unit) in zip(figure.subplots(1, 3), SWEEP_UNITS.items(), strict=True):
-        for rows, style in lines(table):
+        for rows, style in lines(table, results):
             if rows[name].isna().all():
                 panel.axhline(rows[measure].iloc[0], linewidth=1.2, **style)
                 continue
             x = pd.Index(values).get_indexer(rows[name])
             panel.plot(x, rows[measure], marker="o", markersize=5, **style)
             if measure == "error":
-                panel.fill_between(
-                    x, rows.low, rows.high, color=COLOURS[rows.method.iloc[0]], alpha=0.1, linewidth=0
-                )
+                panel.fill_between(x, rows.low, rows.high, color=style["color"], alpha=0.1, linewidth=0)
         step = len(values) // 7 + 1
         panel.set_xticks(range(0, len(values), step), [str(value) for value in values[::step]])
         panel.set(xlabel=name, ylabel=unit)

@@ -1,5 +1,6 @@
 """Training as it goes on: one run, a race between trainers, and races from many seeds."""
 
+from collections.abc import Mapping
 from functools import partial
 from math import ceil
 from typing import Any
@@ -9,11 +10,35 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hpso_core.errors import HPSOError
-from hpso_core.experiments.race import RUNNERS, Race, Seeds
-from hpso_core.experiments.settings import LABELS, SWARMS
+from hpso_core.experiments.race import Race, Seeds
+from hpso_core.experiments.settings import label_of
 from hpso_core.plots.charts import plot_curves
-from hpso_core.plots.style import AGAINST, COLOURS, GAIN, INK, MUTED, Sheet, gain_ticks, round_up, signed
+from hpso_core.plots.style import (
+    AGAINST,
+    COLOURS,
+    GAIN,
+    INK,
+    MUTED,
+    Sheet,
+    gain_ticks,
+    method_colours,
+    round_up,
+    shortened,
+    signed,
+)
+from hpso_core.training.methods import Method
 from hpso_core.training.run import Record, Run
+
+MOST_COLUMNS = 6  # of the scoreboard
+
+
+def _colours(methods: Mapping[str, Method]) -> dict[str, str]:
+    return method_colours({name: method.colour for name, method in methods.items()})
+
+
+def _swarms(race: Race) -> list[str]:
+    """The runners whose diversity is drawn: those that have a population."""
+    return [name for name, method in race.methods.items() if "population" in method.specs()]
 
 
 def _gain_limits(gains: Any, below: float, above: float) -> tuple[float, float]:
@@ -24,12 +49,17 @@ def _gain_limits(gains: Any, below: float, above: float) -> tuple[float, float]:
 class _RaceFigure(Sheet):
     """A race's training likelihood, held-out likelihood and diversity."""
 
-    def __init__(self) -> None:
+    def __init__(self, race: Race) -> None:
         super().__init__()
-        self.training = self.add_subplot(position=(0.085, 0.105, 0.555, 0.70))
-        self.held_out = self.add_subplot(position=(0.725, 0.535, 0.255, 0.27))
-        self.diversity = self.add_subplot(position=(0.725, 0.105, 0.255, 0.27))
-        self.scoreboard = self.add_subplot(position=(0.012, 0.895, 0.988, 0.1))
+        self.runners = list(race.traces)
+        self._colours = _colours(race.methods)
+        # A second row of the scoreboard takes its room from the panels.
+        columns = len(self.runners) if len(self.runners) <= MOST_COLUMNS else ceil(len(self.runners) / 2)
+        more = 0.1 * (columns < len(self.runners))
+        self.training = self.add_subplot(position=(0.085, 0.105, 0.555, 0.70 - more))
+        self.held_out = self.add_subplot(position=(0.725, 0.535 - more / 2, 0.255, 0.27 - more / 2))
+        self.diversity = self.add_subplot(position=(0.725, 0.105, 0.255, 0.27 - more / 2))
+        self.scoreboard = self.add_subplot(position=(0.012, 0.895 - more, 0.988, 0.1 + more))
         self.scoreboard.set_axis_off()
         self.training.set(title="Log-likelihood of the training speech", ylabel=GAIN)
         self.held_out.set(title="Held-out speech", ylabel="Gain (nats)")
@@ -43,9 +73,9 @@ class _RaceFigure(Sheet):
         self._lines: dict[tuple[str, str], Any] = {}
         self._scores: dict[str, Any] = {}
         self._entries: list[list[Any]] = []  # each runner's texts on the scoreboard
-        for runner in RUNNERS:
+        for runner in self.runners:
             self._add_runner(runner)
-        self._set_columns(len(RUNNERS))
+        self._set_columns(columns)
         (self._particles,) = self.training.plot(
             [], [], ".", color=COLOURS["hpso"], alpha=0.35, markersize=6, mew=0, animated=True, zorder=1.9
         )
@@ -53,7 +83,12 @@ class _RaceFigure(Sheet):
 
     def _add_runner(self, runner: str) -> None:
         order = {"em-converged": 2, "em": 2.1, "hpso": 2.3}.get(runner, 2.2)
-        style: dict[str, Any] = {"color": COLOURS[runner], "animated": True, "zorder": order, "mec": "white"}
+        style: dict[str, Any] = {
+            "color": self._colours[runner],
+            "animated": True,
+            "zorder": order,
+            "mec": "white",
+        }
         for measure, axes in self._panels().items():
             size: dict[str, Any] = (
                 {"linewidth": 2, "markersize": 7} if axes is self.training else {"markersize": 6}
@@ -63,12 +98,12 @@ class _RaceFigure(Sheet):
             self.scoreboard.annotate, xy=(0, 1), xycoords="axes fraction", textcoords="offset points"
         )
         self._scores[runner] = write("", xytext=(0, -27.5), color=MUTED, fontsize=9, animated=True)
-        dot = write("●", xytext=(0, -12.5), color=COLOURS[runner], fontsize=12)
-        name = write(LABELS[runner], xytext=(13, -12.5), color=INK, fontsize=10.5, weight="bold")
+        dot = write("●", xytext=(0, -12.5), color=self._colours[runner], fontsize=12)
+        name = write(shortened(label_of(runner)), xytext=(13, -12.5), color=INK, fontsize=10.5, weight="bold")
         self._entries.append([dot, name, self._scores[runner]])
 
     def _set_columns(self, columns: int) -> None:
-        rows = ceil(len(RUNNERS) / columns)
+        rows = ceil(len(self.runners) / columns)
         for place, texts in enumerate(self._entries):
             for text in texts:
                 text.xy = place % columns / columns, 1 - place // columns / rows
@@ -79,7 +114,7 @@ class _RaceFigure(Sheet):
     def stack_panels(self, width: float) -> None:
         self._set_columns(2)
         if not self.stack:
-            self.scoreboard.set_position((0, 0, 1, 0.29))  # three rows high
+            self.scoreboard.set_position((0, 0, 1, 0.097 * ceil(len(self.runners) / 2)))
         super().stack_panels(width)
 
     def _panels(self) -> dict[str, Axes]:
@@ -97,7 +132,7 @@ class _RaceFigure(Sheet):
         low, high = _gain_limits(gains, 0.1, 0.2)
         self.training.set_ylim(low, high)
         self.held_out.set_ylim(_gain_limits([end.held_out - base.held_out for end in counted], 0.3, 0.3))
-        spreads = [record.diversity for runner in SWARMS for record in race.traces[runner].records]
+        spreads = [record.diversity for runner in _swarms(race) for record in race.traces[runner].records]
         top = round_up(max([0.5, *spreads]))
         self.diversity.set_ylim(-0.05 * top, top)
         width = 1.03 * max(race.budget, furthest) if against == "passes" else round_up(1.03 * furthest + 1e-3)
@@ -107,12 +142,12 @@ class _RaceFigure(Sheet):
             axes.set_xlabel(AGAINST[against])
 
     def move_to(self, race: Race, against: str, until: float) -> None:
-        base, reached = race.results()["em"], race.results(until)
+        base, reached, swarms = race.results()["em"], race.results(until), _swarms(race)
         for runner, trace in race.traces.items():
             table = np.reshape(trace.records, (-1, len(Record._fields)))
             columns = dict(zip(Record._fields, table.T, strict=True))
             for measure in self._panels():
-                known = ~np.isnan(columns[measure]) & (measure != "diversity" or runner in SWARMS)
+                known = ~np.isnan(columns[measure]) & (measure != "diversity" or runner in swarms)
                 passes, x, y = (columns[name][known] for name in ("passes", against, measure))
                 line = self._lines[runner, measure]
                 line.set_data(_cut(x, passes, until), _cut(y, passes, until) - getattr(base, measure))
@@ -149,8 +184,8 @@ def plot_race(
 
     Without `rescale`, the figure to `reuse` keeps its limits, and so is quicker to repaint.
     """
-    figure = reuse or _RaceFigure()
-    if rescale or figure.training.get_xlabel() != AGAINST[_checked(against)]:
+    figure = reuse if reuse and reuse.runners == list(race.traces) else _RaceFigure(race)
+    if rescale or figure is not reuse or figure.training.get_xlabel() != AGAINST[_checked(against)]:
         figure.fit_axes(race, _checked(against), until)
     figure.move_to(race, against, until)
     return figure
@@ -177,12 +212,14 @@ def plot_seeds(seeds: Seeds) -> Figure:
     figure = Sheet()
     figure.subplots_adjust(left=0.135, right=0.985, bottom=0.105, top=0.93, wspace=0.07)
     panels = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
+    runners = list(next(iter(seeds.results.values())))
+    colours = method_colours(dict.fromkeys(runner for runner in runners if runner not in COLOURS))
     offsets = (np.arange(len(seeds.results)) * 0.618 + 0.5) % 1 * 0.44 - 0.22  # evenly, whatever the count
     titles = {"log_likelihood": "Final log-likelihood: a dot for each seed", "held_out": "Held-out speech"}
     for axes, (measure, title) in zip(panels, titles.items(), strict=True):
         base = seeds.values("em", measure).mean()
-        for row, runner in enumerate(RUNNERS):
-            gains, colour = seeds.values(runner, measure) - base, COLOURS[runner]
+        for row, runner in enumerate(runners):
+            gains, colour = seeds.values(runner, measure) - base, colours[runner]
             mean, spread = gains.mean(), gains.std(ddof=len(gains) > 1)
             axes.barh(row, 2 * spread, 0.56, mean - spread, color=colour, alpha=0.15, linewidth=0)
             axes.plot(gains, row + offsets, "o", color=colour, markersize=5.5, mec="white", mew=0.5)
@@ -190,8 +227,10 @@ def plot_seeds(seeds: Seeds) -> Figure:
             where = {"transform": axes.get_yaxis_transform(), "ha": "right", "color": MUTED, "fontsize": 9}
             axes.text(0.99, row - 0.33, f"{signed(mean)} ± {spread:.3f}", **where)
         axes.use_sticky_edges = False
-        axes.set(title=title, xlabel="Gain over EM's mean (nats per frame)", ylim=(len(RUNNERS) - 0.6, -0.6))
+        axes.set(title=title, xlabel="Gain over EM's mean (nats per frame)", ylim=(len(runners) - 0.6, -0.6))
         axes.grid(False, axis="y")
         gain_ticks(axes.xaxis, 5)
-    panels[0].set_yticks(range(len(RUNNERS)), [LABELS[runner] for runner in RUNNERS], color=INK, fontsize=10)
+    panels[0].set_yticks(
+        range(len(runners)), [shortened(label_of(runner)) for runner in runners], color=INK, fontsize=10
+    )
     return figure

@@ -10,9 +10,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from hpso_core.experiments.landscape import LIMIT, SwarmTrajectory, density, landscape, points
+from hpso_core.experiments.landscape import LIMIT, density, landscape, points
 from hpso_core.experiments.replay import Replay, ReplayFrame
 from hpso_core.experiments.settings import LABELS
+from hpso_core.experiments.trajectories import SURFACES, Surface, SwarmTrajectory
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.model import Mixture
 from hpso_core.plots.mixtures import add_density
@@ -36,6 +37,22 @@ def add_landscape(axes: Axes) -> None:
     axes.contour(*grid, levels[:-1], colors=MUTED, linewidths=0.4, alpha=0.45, linestyles="solid")
     axes.set(xlim=(-LIMIT, LIMIT), ylim=(-LIMIT, LIMIT), xlabel="First mean, μ₁", ylabel="Second mean, μ₂")
     axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    axes.grid(False)
+
+
+def _add_surface(axes: Axes, surface: Surface) -> None:
+    """Contours of any function. Each band covers as much of the map, so that a flat valley shows too."""
+    ground, limits = surface.map, (-surface.limit, surface.limit)
+    levels = np.unique(np.quantile(ground.heights, np.linspace(0, 1, 9) ** 0.6))
+    if len(levels) > 1:
+        axes.contourf(
+            ground.means,
+            ground.means,
+            ground.heights,
+            levels,
+            colors=RELIEF(np.linspace(0, 1, len(levels) - 1)),
+        )
+    axes.set(xlim=limits, ylim=limits, xlabel="x", ylabel="y")
     axes.grid(False)
 
 
@@ -68,7 +85,11 @@ def plot_trajectory(trajectory: SwarmTrajectory, step: int = -1) -> Figure:
     ground = figure.add_subplot(position=(0.075, 0.115, 0.42, 0.81))
     record = figure.add_subplot(position=(0.61, 0.6, 0.375, 0.325))
     stride = figure.add_subplot(position=(0.61, 0.115, 0.375, 0.325), sharex=record)
-    add_landscape(ground)
+    is_mixture = trajectory.surface is SURFACES["mixture"]
+    if is_mixture:
+        add_landscape(ground)
+    else:
+        _add_surface(ground, trajectory.surface)
     ground.set_title("The landscape: white is high")
     for first, alpha in ((0, 0.2), (max(0, step - TRAIL_MOVES), 0.7)):
         trails = trajectory.positions[first : step + 1]
@@ -76,14 +97,15 @@ def plot_trajectory(trajectory: SwarmTrajectory, step: int = -1) -> Figure:
     ground.plot(*trajectory.positions[step].T, "o", color=ORANGE, ms=8, mec="white", clip_on=False, zorder=4)
     ground.plot(*trajectory.best[step], "o", color=INK, ms=17, mfc="none", mew=1.8, clip_on=False, zorder=5)
 
-    summit = landscape().heights.max()
+    summit = max(trajectory.surface.map.heights.max(), trajectory.record[-1])
+    depth = max(0.4, 1.08 * (summit - trajectory.record[0]))
     record.axhline(summit, color=MUTED, linestyle="--", linewidth=1)
-    record.text(0, summit + 0.015, "Summit", color=MUTED, fontsize=9)
+    record.text(0, summit + 0.04 * depth, "Summit", color=MUTED, fontsize=9)
     for axes, values in ((record, trajectory.record), (stride, np.r_[0, trajectory.stride])):
         axes.plot(values, color=FAINT, linewidth=1.5)
         axes.plot(values[: step + 1], "-o", color=ORANGE, linewidth=2, markevery=[-1], mec="white")
-    lowest = min(summit - 0.4, trajectory.record[0] - 0.03)
-    record.set(title="Best height so far", ylabel="Nats per frame", ylim=(lowest, summit + 0.08))
+    record.set(title="Best height so far", ylim=(summit - depth, summit + 0.2 * depth))
+    record.set_ylabel("Nats per frame" if is_mixture else "Height")
     longest = max(4, 1.1 * trajectory.stride.max(initial=0))
     stride.set(title="Mean length of a move", xlabel="Moves", ylim=(-0.05 * longest, longest))
     return figure

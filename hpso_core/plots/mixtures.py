@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from hpso_core.experiments.presets import AXIS_LABELS
-from hpso_core.experiments.settings import LABELS
+from hpso_core.experiments.settings import label_of
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.covariance import COVARIANCES
 from hpso_core.mixture.model import Mixture
@@ -96,7 +96,7 @@ def plot_mixtures(
     panels = figure.subplots(1, len(models), sharey=True, squeeze=False)[0]
     for place, (axes, (name, model)) in enumerate(zip(panels, models.items(), strict=True)):
         add_points(axes, X, axis_labels if place == 0 else (axis_labels[0], ""))
-        axes.set_title(LABELS.get(name, name))
+        axes.set_title(label_of(name))
         if model is not None:
             colour = series_colour(place, name)
             add_mixture(axes, model, colour, faint=isinstance(model, Batch) and len(model) > 1)

@@ -2,6 +2,8 @@
 
 import io
 import threading
+from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from hpso_core.experiments.settings import LABELS as LABELS
 from hpso_core.plots.fonts import OWN_FONT, fonts_for, legible
 from hpso_core.plots.stacking import Stack
+from hpso_core.training.methods import METHODS
 
 INK, MUTED, FAINT, GRID = "#1c2430", "#566070", "#b4bbc6", "#e9ecf1"
 # From the colour-blind-safe palettes of Okabe and Ito, and of Paul Tol.
@@ -24,16 +27,9 @@ AMBER, SKY, INDIGO, PINK = "#e69f00", "#56b4e9", "#332288", "#cc79a7"
 PALETTE = (BLUE, ORANGE, GREEN, WINE, AMBER, SKY, INDIGO, PINK)
 SEQUENTIAL, DIVERGING = "cividis", "RdBu_r"
 
-COLOURS = {
-    "em": BLUE,
-    "em-converged": SKY,
-    "hpso": ORANGE,
-    "restarts": GREEN,
-    "plain-restarts": PINK,
-    "hpso+": WINE,
-    "ubm": AMBER,
-    "committee": INDIGO,
-}
+COLOURS = {name: str(method.colour) for name, method in METHODS.items()} | {"ubm": AMBER, "committee": INDIGO}
+# For users' own methods, first those that are least like the usual rivals'.
+SPARE = ("#000000", "#8856d8", "#a6761d", "#ee3377", "#66a61e", "#777777", "#225555", "#b8a000")
 
 PAGE_SIZE = (940, 476)  # of a dashboard's figure, in pixels
 DPI = 108  # makes matplotlib's 10-point type 15 pixels high, with no change to its global settings
@@ -45,6 +41,12 @@ drawing = threading.RLock()  # matplotlib's text layout is not safe across threa
 def series_colour(place: int, name: str = "") -> str:
     """A method's own colour, or else the palette's for this place in a list."""
     return COLOURS.get(name, PALETTE[place % len(PALETTE)])
+
+
+def method_colours(own: Mapping[str, str | None]) -> dict[str, str]:
+    """Every method's colour by its name, given the colours, if any, that a user's `own` methods ask for."""
+    spare = cycle([colour for colour in SPARE if colour not in own.values()] or SPARE)
+    return COLOURS | {name: colour or next(spare) for name, colour in own.items()}
 
 
 def shortened(name: str, letters: int = 14) -> str:

@@ -34,7 +34,7 @@ def for_enrolment(corpus: Corpus, augment: bool) -> Part:
     """A part for `FeatureLoader`, which will hold each speaker's `EnrolmentData`."""
 
     def clean_and_degraded(utterance: Utterance) -> tuple[np.ndarray, np.ndarray]:
-        if not (augment and utterance.analysis):
+        if not (augment and utterance.analysis and utterance.analysis.front_end.is_mel):
             return utterance.frames, utterance.frames[:0]
         # Seeded by the sound, so that neither a file's name nor its neighbours matter.
         rng = np.random.default_rng(zlib.crc32(utterance.analysis.speech.tobytes()))

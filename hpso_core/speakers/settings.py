@@ -6,7 +6,7 @@ from typing import Any
 from hpso_core.errors import HPSOError
 from hpso_core.settings import Settings, setting
 from hpso_core.speech.settings import FrontEnd
-from hpso_core.training.settings import METHODS
+from hpso_core.training.methods import METHODS, Method, method_of
 
 MAX_SPEAKERS = 5000
 FULL_SHRINKAGE = 100  # frames: a speaker has too few for a whole matrix in each component
@@ -48,20 +48,32 @@ class CommitteeSettings(Settings):
         return {"members": 1, "relevance": 16, **switches}
 
 
-# "committee" and "ubm" adapt background models. The rest train one mixture per speaker.
-SYSTEMS: dict[str, type[Settings]] = {"committee": CommitteeSettings, "ubm": CommitteeSettings, **METHODS}
+# The systems that adapt background models, with their names in a table. The rest train a mixture per speaker.
+ADAPTED = {"ubm": "GMM-UBM", "committee": "Committee"}
+SYSTEMS = ("committee", "ubm", *METHODS)
+SPEAKER_FRONT_END = FrontEnd(pre_emphasis=0.8, n_mels=64, n_cepstra=22, n_deltas=4, vad_db=60)
 RICH_FRONT_END = FrontEnd(n_mels=64, root=0.15, n_cepstra=40, n_deltas=6, vad_db=60)
 
 
-def settings_for(method: str, options: dict[str, object]) -> Settings:
-    if method not in list(SYSTEMS):
-        raise HPSOError(f"There is no method {method!r}. Choose from: {', '.join(SYSTEMS)}.")
-    usual: dict[str, Any] = CommitteeSettings.plain() if method == "ubm" else {}
-    if method in METHODS and options.get("covariance_type") == "full":
-        usual = {"shrinkage": FULL_SHRINKAGE}
-    return SYSTEMS[method].from_options(usual | options)
+def trainer_for(method: str | Method) -> Method | None:
+    """What trains each speaker's own mixture. The systems that adapt background models have none."""
+    if isinstance(method, str) and method not in SYSTEMS:
+        raise HPSOError(
+            f"There is no method {method!r}. Choose from: {', '.join(SYSTEMS)}, or pass a Method."
+        )
+    return None if isinstance(method, str) and method in ADAPTED else method_of(method)
 
 
-def front_end_for(method: str, changes: Any = None) -> FrontEnd:
-    """A method's front end, with a user's `changes`. The committee has its own, and the rest the classic."""
-    return (RICH_FRONT_END if method == "committee" else FrontEnd()).updated(changes, "front_end")
+def settings_for(method: str | Method, options: dict[str, object]) -> Settings:
+    if not (trainer := trainer_for(method)):
+        return CommitteeSettings.from_options(
+            (CommitteeSettings.plain() if method == "ubm" else {}) | options
+        )
+    options = trainer.options | options
+    usual = {"shrinkage": FULL_SHRINKAGE} if options.get("covariance_type") == "full" else {}
+    return trainer.configure(usual | options)
+
+
+def front_end_for(method: str | Method, changes: Any = None) -> FrontEnd:
+    """A method's front end, with a user's `changes`. The committee has its own, and the rest share one."""
+    return (RICH_FRONT_END if method == "committee" else SPEAKER_FRONT_END).updated(changes, "front_end")

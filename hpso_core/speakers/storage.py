@@ -24,6 +24,7 @@ from hpso_core.speakers.voices import Voices
 from hpso_core.speech.audio import check_size
 from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.settings import FrontEnd
+from hpso_core.training.methods import Method
 
 FORMAT, VERSION = "hpso-core voices", 2
 MAX_BYTES = 8 * 10**9
@@ -43,16 +44,34 @@ class _NewerVersionError(Exception):
     pass
 
 
+def absent_trainer(problem: Any, settings: Any) -> None:
+    """Stands for a user's own method, of which a file has only the name. `SpeakerID` never calls it."""
+
+
+class AbsentFunction:
+    """Stands for a user's own front end, of which a file has only the name."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+
+    def __call__(self, signal: Any, rate: int) -> None:
+        raise HPSOError(
+            f"These voices need the features of {self.__name__}, whose code a model file does not hold. Give "
+            "it again: SpeakerID.load(FILE, front_end=...), or --front-end function=MODULE:NAME."
+        )
+
+
 def pack(options: Mapping[str, Any], voices: Voices) -> bytes:
     header = {
         "format": FORMAT,
         "version": VERSION,
         "system": options,
         "speakers": voices.names,
-        "front_end": asdict(voices.extractor.front_end),
+        "front_end": voices.extractor.front_end.described(),
         "rate": voices.extractor.rate,
         "n_features": voices.extractor.n_features,
         "columns": voices.extractor.columns,
+        "covariance_type": voices.mixtures and voices.mixtures.covariance_type,
         "committee": asdict(voices.committee.settings),
     }
     arrays: dict[str, Any] = {"header": np.array(json.dumps(header)), "calibration": voices.calibration.table}
@@ -122,12 +141,19 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
         _need(whitening.shape[1] in (1, seen), f"whitening_{k} is wrong")
         members.append(UBM(columns, model, whitening, crowd[:, 0], crowd[:, 1:]))
         statistics.append(array(f"speakers_{k}", len(names), M, 1 + seen))
-    table, front_end = array("calibration", None, len(COLUMNS)), FrontEnd(**header["front_end"])
+    table, function = array("calibration", None, len(COLUMNS)), header["front_end"].pop("function", None)
+    front_end = FrontEnd(**header["front_end"], function=AbsentFunction(str(function)) if function else None)
+    if isinstance(own_method := header["system"]["method"], dict):
+        base, name = own_method["base"], own_method["name"]
+        header["system"]["method"] = (
+            Method(base, name=name) if base else Method(trainer=absent_trainer, name=name)
+        )
     _need(1 <= table[:, 0].min() <= table[:, 0].max() <= 10_000, "calibration is wrong")
     if rate is not None:
         check_size(0, rate)
-        _need(front_end.n_features == L, "its front end does not fit its models")
-    kind = header["system"].get("covariance_type", "diag")  # version 1 had no other
+        _need(function or front_end.n_features == L, "its front end does not fit its models")
+    # An ensemble of tied mixtures is a full one, so the settings may not tell. Version 1 had only diagonals.
+    kind = header.get("covariance_type") or header["system"].get("covariance_type", "diag")
     own = mixtures("mixtures", len(names), L, kind) if "mixtures" in arrays else None
     committee = Committee(settings, members, statistics)
     calibration = Calibration(table, array("margins", len(names)))

@@ -1,7 +1,7 @@
 """Who is speaking? Enrol speakers, then score, identify and verify recordings. Lesson 6 teaches it."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import wraps
 from pathlib import Path
@@ -22,7 +22,13 @@ from hpso_core.speakers.calibration import COLUMNS
 from hpso_core.speakers.enrolment import for_enrolment
 from hpso_core.speakers.mixtures import closest_speaker
 from hpso_core.speakers.scoring import score_files
-from hpso_core.speakers.settings import MAX_SPEAKERS, CommitteeSettings, front_end_for, settings_for
+from hpso_core.speakers.settings import (
+    MAX_SPEAKERS,
+    CommitteeSettings,
+    front_end_for,
+    settings_for,
+    trainer_for,
+)
 from hpso_core.speakers.voices import SMALL_COMMITTEE, Voices
 from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
@@ -30,9 +36,9 @@ from hpso_core.speech.corpus.layout import speaker_name
 from hpso_core.speech.corpus.loading import FeatureLoader
 from hpso_core.speech.corpus.report import Report, warn_of
 from hpso_core.speech.corpus.sources import load_audio
-from hpso_core.speech.settings import FrontEnd
+from hpso_core.training.methods import Method, method_of
 from hpso_core.training.run import fit
-from hpso_core.training.settings import COMPONENTS, METHODS, SEED
+from hpso_core.training.settings import COMPONENTS, SEED
 
 # The locks are kept here, so that a system can be copied and pickled.
 _locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
@@ -60,31 +66,32 @@ class SpeakerID:
 
     Parameters
     ----------
-    method : str
+    method : str or Method
         "committee" adapts several universal background models (UBMs) to each speaker, and "ubm" adapts one.
-        "em", "hpso", "restarts" and "hpso+" train a mixture for each speaker, as the paper does.
+        Any method of `fit`, such as "em" or "hpso", trains a mixture for each speaker, as the paper does.
     n_components : int, "bic" or None
         M. By default a speaker's own mixture has 16, and a UBM is sized to the data. "bic" chooses it for
         each speaker's own mixture.
     seed : int or None
         The same seed repeats an enrolment. None draws a fresh one.
-    front_end : FrontEnd, dict or None
-        The settings of the features, or changes to the method's own.
+    front_end : FrontEnd, dict, function or None
+        The settings of the features, changes to the method's own, or your own `function(signal, rate)`.
     **options
         The method's settings: those of `fit` for a trainer, such as `covariance_type`, or else those below.
     """
 
     def __init__(
         self,
-        method: str = "committee",
+        method: str | Method = "committee",
         n_components: int | str | None = None,
         seed: int | None = SEED.default,
-        front_end: FrontEnd | Mapping[str, Any] | None = None,
+        front_end: Any = None,
         **options: Any,
     ) -> None:
-        self.settings = settings_for(method, options)
-        self.method = method
-        automatic = n_components is None or (method in METHODS and n_components == "bic")
+        self.options = asdict(settings_for(method, options))  # every setting of the method
+        self.trainer = trainer_for(method)
+        self.method = self.trainer.name if self.trainer else str(method)
+        automatic = n_components is None or (self.trainer and n_components == "bic")
         self.n_components: Any = n_components if automatic else COMPONENTS.check("n_components", n_components)
         self.seed = None if seed is None else SEED.check("seed", seed)
         self.front_end = front_end_for(method, front_end)
@@ -140,6 +147,11 @@ class SpeakerID:
         Afterwards, `report` says what was used and what was left out. A warning tells of the latter.
         """
         voices = self._voices
+        if self.trainer and self.trainer.trainer is storage.absent_trainer:
+            raise HPSOError(
+                f"These voices were trained by {self.method}, whose code a model file does not hold. "
+                "To enrol more, give it again: SpeakerID.load(FILE, method=...), or --method MODULE:NAME."
+            )
         corpus = self._corpus(corpus, reading).for_training()
         self._check_new(set(corpus.speakers))
         if len(corpus.speakers) + len(self.speakers) > MAX_SPEAKERS:
@@ -148,8 +160,8 @@ class SpeakerID:
             raise HPSOError("The background models are already trained. Give the background to a new system.")
         # Beside per-speaker mixtures, a small committee detects impostors.
         settings, size = CommitteeSettings(members=SMALL_COMMITTEE, augment=False), None
-        if isinstance(self.settings, CommitteeSettings):
-            settings, size = self.settings, self.n_components
+        if not self.trainer:
+            settings, size = CommitteeSettings(**self.options), self.n_components
         corpora = [corpus]
         if background is not None:
             corpora.append(load_corpus(background, features=corpus.feature_names or None))
@@ -168,7 +180,7 @@ class SpeakerID:
                     list(own.speakers.values()), extra, loader.extractor, settings, size, self.seed
                 )
             show(Progress("Training", 1, 2))
-            self._voices = voices.adding(own.speakers, self._own_mixture if self.method in METHODS else None)
+            self._voices = voices.adding(own.speakers, self._own_mixture if self.trainer else None)
         self.report = report
         warn_of(list(report.skipped.values()), report.notes, "the system's .report", stacklevel=4)
         return self
@@ -181,7 +193,8 @@ class SpeakerID:
 
     def _own_mixture(self, frames: np.ndarray) -> Batch:
         size = self.n_components or COMPONENTS.default
-        return fit(frames, size, method=self.method, seed=self.seed, **asdict(self.settings)).model.batch
+        assert self.trainer
+        return fit(frames, size, method=self.trainer, seed=self.seed, **self.options).model.batch
 
     def _check_new(self, names: set[str]) -> None:
         if taken := sorted(names & set(self.speakers)):
@@ -278,12 +291,16 @@ class SpeakerID:
         table = pd.DataFrame(self.voices.calibration.table, columns=COLUMNS).drop(columns="least_variance")
         if not self.voices.calibrates_claims:
             table[["claim_threshold", "true_claims_rejected", "false_claims_accepted"]] = np.nan
-        return table.set_index((table.pop("frames") * self.front_end.hop_ms / 1000).rename("seconds"))
+        return table.set_index(
+            (table.pop("frames") * self.voices.extractor.front_end.hop_ms / 1000).rename("seconds")
+        )
 
     def to_bytes(self) -> bytes:
-        """The content of a model file."""
+        """The content of a model file. It holds no code."""
         options = {"method": self.method, "n_components": self.n_components, "seed": self.seed}
-        return storage.pack(options | asdict(self.settings), self.voices)
+        if self.trainer and not self.trainer.is_built_in:
+            options["method"] = {"name": self.method, "base": self.trainer.base}
+        return storage.pack(options | self.options, self.voices)
 
     def save(self, path: str | Path) -> None:
         """Write a model file to `path`, whole or not at all. It describes voices, so it is personal data."""
@@ -298,14 +315,29 @@ class SpeakerID:
             self._file = place, storage.stamp(place)
 
     @classmethod
-    def load(cls, source: str | Path | bytes) -> Self:
-        """Open a model file. `source` is its path, or its content as bytes."""
+    def load(cls, source: str | Path | bytes, *, method: Method | None = None, front_end: Any = None) -> Self:
+        """Open a model file. `source` is its path, or its content as bytes.
+
+        A file holds no code. So if it was enrolled with a function of your own as its `front_end`, give that
+        again. Your own `method` is needed only to enrol more speakers.
+        """
         seen = None
         if not isinstance(source, bytes):
             seen = (place := user_path(source).resolve()), storage.stamp(place)
         with storage.opened(source) as (options, voices):
-            system = cls(front_end=voices.extractor.front_end, **options)
-            if (system.method in METHODS) != (voices.mixtures is not None):
+            trainer, size, seed = (options.pop(key) for key in ("method", "n_components", "seed"))
+            lacks_code = isinstance(trainer, Method) and trainer.base is None
+            system = cls(trainer, size, seed, voices.extractor.front_end, **({} if lacks_code else options))
+            if bool(system.trainer) != (voices.mixtures is not None):
                 raise ValueError("its models do not belong to its method")
-        system._voices, system._file = voices, seen
+        system.options = options if lacks_code else system.options
+        if method is not None:
+            if method_of(method).name != system.method:
+                raise HPSOError(
+                    f"These voices were trained by {system.method}. Give that method, or enrol afresh."
+                )
+            system.trainer, system.options = method_of(method), asdict(settings_for(method, options))
+        if front_end is not None:
+            voices = replace(voices, extractor=voices.extractor.with_function(front_end))
+        system._voices, system._file, system.front_end = voices, seen, voices.extractor.front_end
         return system

@@ -54,9 +54,9 @@ class Voices:
         seed: int | None,
     ) -> "Voices":
         """Train the background models and calibrate for these speakers. Nobody is enrolled yet."""
-        n_cepstra = (
-            extractor.front_end.n_cepstra if extractor.n_features == extractor.front_end.n_features else 0
-        )
+        front_end = extractor.front_end
+        are_cepstra = extractor.n_features == front_end.n_features and not front_end.function
+        n_cepstra = front_end.n_cepstra if are_cepstra else 0
         small = replace(settings, members=min(settings.members, SMALL_COMMITTEE))
 
         def train(frames: list[np.ndarray], chosen: CommitteeSettings = small) -> Committee:

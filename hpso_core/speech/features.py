@@ -3,7 +3,7 @@
 Lesson 5 takes each step in turn, and arrives at the same numbers as `librosa.feature.mfcc`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,9 @@ from hpso_core.mixture.checks import real_array
 from hpso_core.mixture.engine.compiling import compiled
 from hpso_core.settings import lists_settings
 from hpso_core.speech.audio import Audio
+from hpso_core.speech.lpc import lpc_cepstra
 from hpso_core.speech.settings import FrontEnd
+from hpso_core.user_code import function_name
 
 MIN_SPEECH_SECONDS = 0.1
 SILENCE = 3e-4  # peak to peak: ten steps of 16-bit audio
@@ -104,21 +106,25 @@ def _cut_frames(
             frame[n] = (frame[n] - offset) * taper[n]
 
 
+def _tapered_frames(audio: Audio, front_end: FrontEnd) -> Iterator[np.ndarray]:
+    """Every whole frame as a row, padded for the FFT. They come a few at a time, and in the same array."""
+    window, hop, n_fft = frame_samples(audio.rate, front_end)
+    count, chunk = max(0, (len(audio.signal) - 1 - window) // hop + 1), max(1, CHUNK_VALUES // n_fft)
+    padded = np.zeros((min(chunk, count), n_fft), np.float32)
+    signal = real_array(np.asarray(audio.signal, np.float32), "The signal")
+    for first in range(0, count, chunk):
+        frames = padded[: count - first]
+        _cut_frames(signal[first * hop :], hop, np.float32(front_end.pre_emphasis), _hamming(window), frames)
+        yield frames
+
+
 def mel_power(audio: Audio, front_end: FrontEnd) -> np.ndarray:
     """The power in each mel band of each whole frame, shape (T, n_mels)."""
-    window, hop, n_fft = frame_samples(audio.rate, front_end)
     # Each row twice, for the squares of the real and the imaginary part.
-    filters = mel_filters(audio.rate, n_fft, front_end).repeat(2, axis=0)
-    power = np.empty((max(0, (len(audio.signal) - 1 - window) // hop + 1), front_end.n_mels), np.float32)
-    chunk = max(1, CHUNK_VALUES // n_fft)
-    padded = np.zeros((min(chunk, len(power)), n_fft), np.float32)
-    signal = real_array(np.asarray(audio.signal, np.float32), "The signal")
-    for first in range(0, len(power), chunk):
-        frames = padded[: len(power) - first]
-        _cut_frames(signal[first * hop :], hop, np.float32(front_end.pre_emphasis), _hamming(window), frames)
-        spectrum = scipy.fft.rfft(frames).view(np.float32)
-        np.matmul(np.square(spectrum, out=spectrum), filters, out=power[first : first + chunk])
-    return power
+    filters = mel_filters(audio.rate, frame_samples(audio.rate, front_end)[2], front_end).repeat(2, axis=0)
+    spectra = (scipy.fft.rfft(frames).view(np.float32) for frames in _tapered_frames(audio, front_end))
+    powers = [np.square(spectrum, out=spectrum) @ filters for spectrum in spectra]
+    return np.concatenate([np.empty((0, front_end.n_mels), np.float32), *powers])
 
 
 def compress(power: np.ndarray, root: float) -> np.ndarray:
@@ -157,15 +163,53 @@ def find_speech(energy: np.ndarray, front_end: FrontEnd) -> np.ndarray:
 
 def features_from_mel(power: np.ndarray, speech: np.ndarray, front_end: FrontEnd) -> np.ndarray:
     """The features (T, L) of every frame, from its mel bands."""
-    parts = [cepstra(compress(power, front_end.root), front_end.n_cepstra)]
+    return _from_cepstra(cepstra(compress(power, front_end.root), front_end.n_cepstra), speech, front_end)
+
+
+def _from_lpc(audio: Audio, speech: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    window, order = frame_samples(audio.rate, front_end)[0], front_end.n_cepstra
+    if 2 * order > window:
+        raise HPSOError(f"A frame of {window} samples is too short for {order} LPCCs. Lower n_cepstra.")
+    parts = [lpc_cepstra(frames[:, :window], order) for frames in _tapered_frames(audio, front_end)]
+    return _from_cepstra(np.concatenate(parts), speech, front_end)
+
+
+def _from_cepstra(values: np.ndarray, speech: np.ndarray, front_end: FrontEnd) -> np.ndarray:
+    parts = [values]
     for _ in range(front_end.deltas):
         parts.append(deltas(parts[-1][:, : front_end.n_deltas]))
-    features = np.hstack(parts)
+    return _normalised(np.hstack(parts), speech, front_end)
+
+
+def _normalised(features: np.ndarray, speech: np.ndarray, front_end: FrontEnd) -> np.ndarray:
     if front_end.normalise != "none":
         features -= features[speech].mean(axis=0)
     if front_end.normalise == "mean-variance":
         features /= features[speech].std(axis=0) + 1e-6
     return features
+
+
+def own_features(function: Callable[[np.ndarray, int], Any], audio: Audio) -> np.ndarray:
+    """What a user's function makes of some sound, as an array (T, L)."""
+    name = f"What {function_name(function)} returned"
+    features = real_array(function(audio.signal.copy(), audio.rate), name)
+    if features.ndim != 2 or not features.shape[1]:
+        raise HPSOError(f"{name} has shape {features.shape}, but must have a row of features for each frame.")
+    if not (np.abs(features) < 1e15).all():
+        raise HPSOError(f"{name} holds NaN, infinity or a huge number. Look for the logarithm of silence.")
+    return features.astype(np.float32)
+
+
+def _own_analysis(audio: Audio, power: np.ndarray, front_end: FrontEnd) -> Analysis:
+    """Its frames are taken to be evenly spaced, and each is shown with the mel bands of its time."""
+    assert front_end.function
+    if not len(features := own_features(front_end.function, audio)):
+        raise HPSOError(f"No speech: {function_name(front_end.function)} returned no frames.")
+    places, speech = (np.arange(len(features)) + 0.5) / len(features), np.ones(len(features), bool)
+    bands = power[(places * len(power)).astype(int)]
+    return Analysis(
+        places * audio.seconds, bands, _normalised(features, speech, front_end), speech, audio.rate, front_end
+    )
 
 
 def analyse(audio: Audio, front_end: FrontEnd) -> Analysis:
@@ -184,16 +228,20 @@ def analyse(audio: Audio, front_end: FrontEnd) -> Analysis:
         )
 
     power += max(1e-12 * energy[speech].max(), 1e-37)  # no band is ever quite empty
-    features = features_from_mel(power, speech, front_end)
+    if front_end.function:
+        return _own_analysis(audio, power, front_end)
+    features = (
+        features_from_mel(power, speech, front_end)
+        if front_end.is_mel
+        else _from_lpc(audio, speech, front_end)
+    )
     window, hop, _ = frame_samples(audio.rate, front_end)
     times = (np.arange(len(power)) * hop + window / 2) / audio.rate
     return Analysis(times, power, features, speech, audio.rate, front_end)
 
 
 @lists_settings({"Options": FrontEnd})
-def extract_features(
-    signal: Any, rate: int, front_end: FrontEnd | Mapping[str, Any] | None = None, **options: Any
-) -> np.ndarray:
+def extract_features(signal: Any, rate: int, front_end: Any = None, **options: Any) -> np.ndarray:
     """Turn sound into features: an array of shape (T, L), with a row for each frame that holds speech.
 
     Parameters
@@ -202,8 +250,9 @@ def extract_features(
         The sound. Channels are mixed, and integers are scaled to ±1.
     rate : int
         Samples per second.
-    front_end : FrontEnd, dict or None
+    front_end : FrontEnd, dict, function or None
         The settings, or changes to the default ones, which give 12 MFCCs and their deltas every 10 ms.
+        `SpeakerID` has richer ones: its `features` gives those.
     **options
         Changes to single settings, which are listed below.
 

@@ -1,9 +1,12 @@
 """The settings of the front end, which turns sound into frames."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, Self
 
 from hpso_core.errors import HPSOError
 from hpso_core.settings import Settings, Spec, lists_settings, setting
+from hpso_core.user_code import function_name
 
 SPEAKER_LEVEL = Spec(
     None,
@@ -27,6 +30,9 @@ class FrontEnd(Settings):
     """How sound becomes features. The defaults are the classic 12 MFCCs and their deltas, every 10 ms.
 
     Give any of the settings by keyword, as in `FrontEnd(n_cepstra=19, deltas=0)`.
+
+    `function(signal, rate)` is your own way from sound to features. It returns an array with a row for each
+    frame, all of which are used, and of the settings only `normalise` then applies.
     """
 
     pre_emphasis: float = setting(0.97, "Pre-emphasis", "Subtract this share of the previous sample.", high=1)
@@ -48,7 +54,13 @@ class FrontEnd(Settings):
         "0 takes each band's logarithm. A small power gives faint bands less weight.",
         high=1,
     )
-    n_cepstra: int = setting(12, "Cepstra", "MFCCs kept, without the loudness c₀.", low=1, high=255)
+    cepstrum: str = setting(
+        "mel",
+        "Cepstrum",
+        "MFCCs from the mel bands, or LPCCs from a linear predictor whose order is the number of cepstra.",
+        choices=("mel", "lpc"),
+    )
+    n_cepstra: int = setting(12, "Cepstra", "Coefficients kept, without the loudness c₀.", low=1, high=255)
     deltas: int = setting(1, "Deltas", "0: none. 1: slopes over five frames. 2: their slopes too.", high=2)
     n_deltas: int = setting(255, "Cepstra with deltas", "Only the first so many get deltas.", low=1, high=255)
     vad_db: float = setting(
@@ -66,16 +78,32 @@ class FrontEnd(Settings):
         "CMVN: remove each recording's mean, or its mean and variance.",
         choices=("none", "mean", "mean-variance"),
     )
+    function: Callable[[Any, int], Any] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.n_cepstra >= self.n_mels:
+        if not (self.function is None or callable(self.function)):
+            raise HPSOError(f"function is {self.function!r}, but it must be a function(signal, rate).")
+        if self.is_mel and self.n_cepstra >= self.n_mels:
             raise HPSOError(f"n_cepstra is {self.n_cepstra}, but it must be below n_mels ({self.n_mels}).")
         if self.high_hz is not None and self.low_hz >= self.high_hz:
             raise HPSOError(f"low_hz is {self.low_hz:g}, but it must be below high_hz ({self.high_hz:g}).")
 
+    def updated(self, changes: Any, name: str) -> Self:
+        return super().updated({"function": changes} if callable(changes) else changes, name)
+
+    def described(self) -> dict[str, Any]:
+        """Every setting, fit for JSON. Of a function, there is only its name."""
+        return vars(self) | {"function": self.function and function_name(self.function)}
+
+    @property
+    def is_mel(self) -> bool:
+        """Whether the features follow from the mel bands alone."""
+        return self.cepstrum == "mel" and self.function is None
+
     @property
     def n_features(self) -> int:
+        """Unless they come from a `function`."""
         return self.n_cepstra + min(self.n_deltas, self.n_cepstra) * self.deltas
 
 

@@ -17,10 +17,14 @@ SLENDEREST = 1e-6  # of the reference: the floor under a whole matrix that has m
 MANY_FRAMES = 16  # fewer might lie close together by chance, and so must not lower a floor
 
 
+def paper_floor(n_components: int) -> float:
+    return 1 / (30 * n_components)
+
+
 def choose_floors(settings: TrainerSettings, clusters: Batch, frames: Frames) -> Floors:
     """The floors that every method gets, from the K-means `clusters`."""
     reference, correlated = reference_variance(clusters, frames), settings.covariance_type in CORRELATED
-    share = 1 / (30 * clusters.n_components) if settings.variance_floor is None else settings.variance_floor
+    share = paper_floor(clusters.n_components) if settings.variance_floor is None else settings.variance_floor
     floor = share * reference if settings.floor_unit == "cluster" else np.full(len(reference), share)
     if settings.variance_floor is None and settings.floor_unit == "cluster":
         # The floor is there to stop spikes on a few frames. It must not widen a real cluster of many.

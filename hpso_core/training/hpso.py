@@ -1,19 +1,22 @@
 """HPSO as published by Xue, Yao, Wang and Zhou (2013). Lesson 4 walks through it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.covariance import COVARIANCES
+from hpso_core.training.beyond.variants import informants, scheduled
 from hpso_core.training.problem import Problem
-from hpso_core.training.settings import HPSOSettings
+from hpso_core.training.settings import HPSOSettings, SwarmSettings
 from hpso_core.training.snapshot import Snapshot, Stage
-from hpso_core.training.steps import keep_better, repair
+from hpso_core.training.steps import keep_better
+from hpso_core.training.swarm import Move, Mover, Swarm
 
 
-def perturb(seed: Batch, settings: HPSOSettings, rng: np.random.Generator) -> Batch:
+def perturb(seed: Batch, settings: SwarmSettings, rng: np.random.Generator) -> Batch:
     """The first swarm: the seed, then copies with each number multiplied by its own draw of G(1, s)."""
     counts = 1, seed.n_features, seed.moments.shape[2]
     spread = np.repeat([settings.weight_spread, settings.mean_spread, settings.variance_spread], counts)
@@ -47,41 +50,49 @@ def velocity(
     return settings.w * v + settings.c1 * r1 * (p_i - z) + settings.c2 * r2 * (p_g - z)
 
 
+def paper_move(swarm: Swarm, rng: np.random.Generator, settings: HPSOSettings) -> np.ndarray:
+    """Equations (8) and (9)."""
+    z, p_i, v = swarm.positions, swarm.best_positions, swarm.velocities
+    v_max = settings.max_velocity * (swarm.high - swarm.low)
+    if settings.first_velocity and not swarm.progress:
+        v = settings.first_velocity * rng.uniform(-v_max, v_max, v.shape)
+    p_g = p_i[informants(swarm.best_fitness, settings.topology)]
+    v = velocity(v, z, p_i, p_g, scheduled(settings, swarm.progress), rng).clip(-v_max, v_max)  # (8)
+    swarm.velocities = v
+    return z + v  # (9)
+
+
 def hpso(problem: Problem, settings: HPSOSettings) -> Iterator[Snapshot]:
-    """The paper's Figure 2. Yield the first swarm, then the swarm after each move and its EM steps."""
+    return swarm_search(problem, settings, partial(paper_move, settings=settings))
+
+
+def swarm_search(problem: Problem, settings: SwarmSettings, move: Move) -> Iterator[Snapshot]:
+    """The paper's Figure 2, for any `move`. Yield the first swarm, then that after each iteration."""
     if problem.passes_left < settings.population:
         raise HPSOError(
             f"max_passes is {problem.max_passes:g}, too few for {settings.population} particles. "
             "Raise it, or lower the population."
         )
     z_min, z_max = bounds(problem, settings.margin)
-    v_max = settings.max_velocity * (z_max - z_min)
-
     perturbed = perturb(problem.start, settings, problem.rng)
-    z = repair(*perturbed.like(perturbed.values.clip(z_min, z_max)).parameters, problem.floors)
-    v = np.zeros_like(z.values)
-    if settings.first_velocity:
-        v += settings.first_velocity * problem.rng.uniform(-v_max, v_max, v.shape)
+    z = problem.repair(perturbed.like(perturbed.values.clip(z_min, z_max)))
     fitness = problem.evaluate(z).fitness  # (4)
     stages = [Stage("seed", problem.start), Stage("perturb", perturbed), Stage("repair", z, fitness)]
     p_i, p_i_fitness = z, np.full(len(z), -np.inf)
+    mover = Mover(move, settings, z_min, z_max, problem.rng)
 
-    for iteration in range(settings.max_iter + 1):
+    for iteration in range(settings.moves + 1):
         p_i, p_i_fitness = keep_better(p_i, p_i_fitness, z, fitness)
         p_g = p_i[p_i_fitness.argmax()]
 
         reason = None
-        if iteration == settings.max_iter:
-            reason = "max_iter"
-        elif problem.passes_left < len(z) * (settings.em_steps + 1):
-            reason = "max_passes"
+        if iteration == settings.moves:
+            reason = "max_iter" if iteration == settings.max_iter else "max_passes"
         yield Snapshot(z, fitness, p_i, p_i_fitness, p_g, float(p_i_fitness.max()), tuple(stages), reason)
         if reason:
             return
 
-        v = velocity(v, z.values, p_i.values, p_g.values, settings, problem.rng).clip(-v_max, v_max)  # (8)
-        moved = z.like((z.values + v).clip(z_min, z_max))  # (9)
-        repaired = repair(*moved.parameters, problem.floors)  # (10)
-        states = problem.refine(repaired, settings.em_steps)  # (5) to (7)
+        moved = mover(z, fitness, p_i, p_i_fitness, iteration / max(settings.moves - 1, 1))  # (8) and (9)
+        states = problem.refine(problem.repair(moved), settings.em_steps)  # (10), then (5) to (7)
         stages = [Stage("move", moved), Stage("repair", *states[0]), *(Stage("em", *s) for s in states[1:])]
         z, fitness = states[-1]

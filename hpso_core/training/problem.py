@@ -21,6 +21,10 @@ MAX_SWARM_NUMBERS = 50_000_000
 MAX_STATES = 10
 
 
+class BudgetSpentError(Exception):
+    """A trainer has asked for more work than is left. Its run ends at the last state that it yielded."""
+
+
 def training_frames(x: np.ndarray, sample_weight: Any) -> Frames:
     """Without the rows that weigh nothing, so that they have no say in the start or the floors either."""
     if sample_weight is None:
@@ -34,7 +38,7 @@ class Problem:
 
     The parameters are those of `fit`, with the method's settings as one object. A trainer reads `frames`,
     `start` (a batch of one model), `floors` and `rng`, and works through `evaluate` and `refine`, which count
-    the passes that it spends.
+    the passes that it spends. Models that it has changed need `repair` first.
     """
 
     def __init__(
@@ -51,6 +55,7 @@ class Problem:
         self.n_components = n_components
         self.passes = 0.0
         self.max_passes = settings.max_passes or np.inf
+        self.stops_at_budget = False
         self._check(getattr(settings, "population", None) or 1)
         seeding_rng, self.rng = np.random.default_rng(seed).spawn(2)
 
@@ -72,7 +77,7 @@ class Problem:
             start = self.models_around(self.frames.values[rows][None])
         else:
             start = self._regularised(clusters)
-        self.start = repair(*start.parameters, self.floors)
+        self.start = self.repair(start)
 
     def _regularised(self, clusters: Batch) -> Batch:
         """As an M-step would leave them. Whole matrices of a few frames would otherwise start singular."""
@@ -119,7 +124,14 @@ class Problem:
 
     def charge(self, components: int, frames: int) -> None:
         """Count work: a pass over a share of the frames or components counts as that share."""
-        self.passes += components * frames / (self.n_components * len(self.frames))
+        cost = components * frames / (self.n_components * len(self.frames))
+        if self.stops_at_budget and cost > self.passes_left + 1e-6:
+            raise BudgetSpentError
+        self.passes += cost
+
+    def repair(self, models: Batch) -> Batch:
+        """Valid models: weights and variances are raised to the floors, and the weights add up to 1."""
+        return repair(*models.parameters, self.floors)
 
     def evaluate(self, models: Batch, *, statistics: bool = False) -> Evaluation:
         """One counted pass for each model. With `statistics`, it also gathers what an M-step needs."""

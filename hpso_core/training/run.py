@@ -1,7 +1,7 @@
 """Start a trainer and record it: `train` yields its snapshots, and a `Recorder` turns them into a `Run`."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,27 +14,19 @@ from hpso_core.mixture.checks import frame_array
 from hpso_core.mixture.engine import Frames, evaluate, serial_blas
 from hpso_core.mixture.model import Mixture
 from hpso_core.settings import lists_settings
-from hpso_core.training.beyond.hpso_plus import hpso_plus
-from hpso_core.training.beyond.restarts import restarts
-from hpso_core.training.em import em
-from hpso_core.training.hpso import hpso
+from hpso_core.training.methods import METHODS, Method, method_of
 from hpso_core.training.problem import Problem, training_frames
 from hpso_core.training.selection import best_by_bic
-from hpso_core.training.settings import COMPONENTS, METHODS, SEED, TrainerSettings
+from hpso_core.training.settings import COMPONENTS, SEED, TrainerSettings
 from hpso_core.training.snapshot import Snapshot
+from hpso_core.training.supervision import supervised
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-TRAINERS: dict[str, Callable[[Problem, Any], Iterator[Snapshot]]] = {
-    "em": em,
-    "hpso": hpso,
-    "restarts": restarts,
-    "hpso+": hpso_plus,
-}
 _SETTINGS = {"Options of every method": TrainerSettings} | {
-    f"Options of {name}": METHODS[name] for name in METHODS
+    f"Options of {name}": method.settings for name, method in METHODS.items() if method.base == name
 }
 
 
@@ -152,7 +144,7 @@ def train(
     X: Any,
     n_components: int = COMPONENTS.default,
     *,
-    method: str = "hpso",
+    method: str | Method = "hpso",
     seed: int | None = SEED.default,
     init: Mixture | None = None,
     sample_weight: Any = None,
@@ -163,17 +155,16 @@ def train(
     Break out of the loop to stop early.
     """
     started = time.perf_counter()
-    if method not in list(METHODS):
-        raise HPSOError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
+    method = method_of(method)
     like_init = {"covariance_type": init.covariance_type} if isinstance(init, Mixture) else {}
-    settings = METHODS[method].from_options(like_init | options)
+    settings = method.configure(like_init | method.options | options)
     n_components = COMPONENTS.check("n_components", n_components)
     if init is not None and not (isinstance(init, Mixture) and init.n_components == n_components):
         raise HPSOError(f"init must be a Mixture of {n_components} components, the same as n_components.")
     with serial_blas:
         seed = None if seed is None else SEED.check("seed", seed)
         problem = Problem(X, n_components, settings, seed, init, sample_weight)
-    return _timed(TRAINERS[method](problem, settings), problem, time.perf_counter() - started)
+    return _timed(supervised(method, problem, settings), problem, time.perf_counter() - started)
 
 
 def _timed(snapshots: Iterator[Snapshot], problem: Problem, seconds: float) -> Iterator[Snapshot]:
@@ -190,7 +181,7 @@ def fit(
     X: Any,
     n_components: int | str = COMPONENTS.default,
     *,
-    method: str = "hpso",
+    method: str | Method = "hpso",
     seed: int | None = SEED.default,
     init: Mixture | None = None,
     sample_weight: Any = None,
@@ -204,8 +195,10 @@ def fit(
         The data: a row for each of T frames, and a column for each of L features.
     n_components : int or "bic"
         M, the number of Gaussians. "bic" tries several, and keeps the best by Bayes' information criterion.
-    method : "em", "hpso", "restarts" or "hpso+"
-        Expectation-maximisation, the paper's swarm, the best of many EM runs, or our stronger swarm.
+    method : str or Method
+        "em" is expectation-maximisation, "hpso" the paper's swarm, "restarts" the best of many EM runs, and
+        "hpso+" our stronger swarm. "hpso-ensemble" keeps all its particles, in 40 M components.
+        "ga-em", "de", "random-swap" and "annealing" are published rivals. A `Method` is your own.
     seed : int or None
         The same seed repeats a run on any number of cores. None draws a fresh one.
     init : Mixture or None

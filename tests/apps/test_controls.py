@@ -4,10 +4,11 @@ import pytest
 
 from hpso_core import HPSOError
 from hpso_core.apps.controls import Controls
-from hpso_core.training.settings import METHODS, SEED, HPSOSettings
+from hpso_core.training.methods import METHODS
+from hpso_core.training.settings import SEED, HPSOSettings
 
 
-@pytest.mark.parametrize("settings", METHODS.values())
+@pytest.mark.parametrize("settings", [each.settings for name, each in METHODS.items() if each.base == name])
 def test_controls_start_at_the_defaults(settings):
     assert Controls(settings.specs(), {}).values == asdict(settings())
 

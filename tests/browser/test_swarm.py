@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 from hpso_core import fit
 from hpso_core.experiments.presets import preset
 from hpso_core.experiments.replay import Replay
-from hpso_core.experiments.settings import VARIANTS
 from hpso_core.plots.landscape import plot_landscape
 from hpso_core.plots.swarm import plot_challenge
 from tests.browser.driver import control, download, picture, press, set_control, settle, slider, status
@@ -16,7 +15,7 @@ from tests.browser.figures import click_at, run_code
 
 def gain(name, **options):
     points = preset(name)
-    em = fit(points.X, points.n_components, method="em", **VARIANTS["em-converged"][1])
+    em = fit(points.X, points.n_components, method="em-converged")
     return fit(points.X, points.n_components, **options).log_likelihood - em.log_likelihood
 
 

@@ -9,7 +9,7 @@ from hpso_core import HPSOError, fit
 from hpso_core.experiments.comparison.entries import list_entries
 from hpso_core.experiments.fairness import uneven
 from hpso_core.experiments.settings import LABELS, Comparison
-from hpso_core.speakers.settings import RICH_FRONT_END, SYSTEMS
+from hpso_core.speakers.settings import RICH_FRONT_END, SPEAKER_FRONT_END, SYSTEMS
 from hpso_core.speech.settings import FrontEnd
 
 
@@ -66,7 +66,7 @@ def test_a_sweep_repeats_only_the_methods_that_it_touches():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"methods": ["pso"]}, "must be one of"),
+        ({"methods": ["pso"]}, "no method 'pso'"),
         ({"methods": []}, "0 values"),
         ({"seeds": 0}, "seeds is 0"),
         ({"test_seconds": float("nan")}, "test_seconds is nan"),
@@ -118,7 +118,8 @@ def test_plain_restarts_have_neither_momentum_nor_racing():
 def test_a_change_to_the_front_end_leaves_the_rest_of_each_methods_own():
     changed = Comparison(methods=["em", "committee"], front_end={"hop_ms": 5})
     assert changed.front_end_of("committee") == replace(RICH_FRONT_END, hop_ms=5)
-    assert changed.front_end_of("em") == FrontEnd(hop_ms=5)
-    for same in (replace(changed, same_features=True), replace(changed, front_end=FrontEnd(hop_ms=5))):
-        assert same.front_end_of("committee") == FrontEnd(hop_ms=5)
+    assert changed.front_end_of("em") == replace(SPEAKER_FRONT_END, hop_ms=5)
+    assert replace(changed, same_features=True).front_end_of("committee") == changed.front_end_of("em")
+    whole = replace(changed, front_end=FrontEnd(hop_ms=5))
+    assert whole.front_end_of("committee") == whole.front_end_of("em") == FrontEnd(hop_ms=5)
     assert Comparison(methods="committee", front_end={"n_cepstra": 30}).front_end_of("committee").n_mels == 64

@@ -8,6 +8,8 @@ import pytest
 from hpso_core import HPSOError, Results, compare
 from hpso_core.experiments import wording
 from hpso_core.experiments.folder import FITS
+from hpso_core.experiments.settings import Comparison
+from hpso_core.speech.settings import FrontEnd
 from tests.corpora import feature_corpus
 
 SETTINGS = {"methods": ["em"], "components": 2, "seeds": 1}
@@ -95,7 +97,8 @@ def test_a_folder_of_the_first_release_opens_and_repeats_what_it_ran(tmp_path):
     assert results.table().shape == (2, 1)
     assert set(results.verdicts()["These speakers"].iloc[0]) == {"–"}
     assert results.findings()[0].startswith("HPSO against EM: identification error within the noise")
-    assert wording.command_line(results).endswith("--same-features --front-end deltas=0")
+    assert wording.command_line(results).endswith("--front-end deltas=0")
+    assert Comparison(**results.about["settings"]).front_end_of("em") == FrontEnd(deltas=0)
     assert wording.summary(results).startswith("5 speakers")
     results.save(tmp_path)
     assert Results.load(tmp_path).errors.equals(results.errors)

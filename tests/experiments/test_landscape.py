@@ -4,17 +4,8 @@ from scipy.optimize import minimize
 from scipy.stats import norm
 
 from hpso_core import fit
-from hpso_core.experiments.landscape import (
-    CLUSTERS,
-    FLOOR,
-    LIMIT,
-    density,
-    height,
-    landscape,
-    points,
-    swarm_trajectories,
-)
-from hpso_core.experiments.settings import VARIANTS
+from hpso_core.experiments.landscape import CLUSTERS, FLOOR, LIMIT, density, height, landscape, points
+from hpso_core.experiments.trajectories import swarm_trajectories, swarm_trajectory
 
 
 def best_by_scipy(means):
@@ -33,10 +24,7 @@ def test_heights_agree_with_a_general_optimiser():
 
 
 def test_em_ends_on_the_surface_and_mostly_on_the_lower_peak():
-    runs = [
-        fit(points(), 2, method="em", seed=seed, **VARIANTS["em-converged"][1], **FLOOR)
-        for seed in range(100, 140)
-    ]
+    runs = [fit(points(), 2, method="em-converged", seed=seed, **FLOOR) for seed in range(100, 140)]
     ends = np.array([run.log_likelihood for run in runs])
     np.testing.assert_allclose(height([run.model.means[:, 0] for run in runs]), ends, atol=2e-3)
     assert np.mean(ends < landscape().heights.max() - 0.1) > 0.6
@@ -64,3 +52,19 @@ def test_each_particle_has_its_own_draw():
         shares = (after - before)[pulled] / (swarm.best[0] - before)[pulled]
         np.testing.assert_allclose(shares[:, 0], shares[:, 1])
         assert len(np.unique(shares[:, 0].round(9))) == pulled.sum()
+
+
+@pytest.mark.parametrize(
+    ("function", "summit"),
+    [
+        ("rastrigin", (0, 0)),
+        ("rosenbrock", (1, 1)),
+        ("ackley", (0, 0)),
+        (lambda x, y: -abs(x - 2) - y**2, (2, 0)),
+    ],
+)
+def test_a_swarm_finds_the_known_summit_of_any_function(function, summit):
+    found = swarm_trajectory(
+        0, function, constriction=True, topology="von-neumann", population=30, max_iter=300
+    )
+    np.testing.assert_allclose([*found.best[-1], found.record[-1]], [*summit, 0], atol=0.02)

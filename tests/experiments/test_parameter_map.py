@@ -8,6 +8,7 @@ from scipy.stats import ttest_rel
 from hpso_core import HPSOError, fit
 from hpso_core.experiments.parameter_map import AXES, ParameterMap
 from hpso_core.experiments.presets import preset
+from hpso_core.training.beyond.variants import scheduled
 from hpso_core.training.settings import PAPER_PASSES, HPSOSettings
 
 X = preset("nested").X[:150]
@@ -37,7 +38,8 @@ def test_a_cell_is_the_mean_gain_of_the_fits_that_it_names():
 
 @pytest.mark.parametrize("axis", AXES.values(), ids=AXES)
 def test_each_axis_is_valid_and_marks_the_papers_values(axis):
-    changed = [HPSOSettings(**axis.options(place)).changed() for place in range(len(axis.values))]
+    last_moves = [scheduled(HPSOSettings(**axis.options(place)), 1) for place in range(len(axis.values))]
+    changed = [each.changed().keys() - {"w_end"} for each in last_moves]
     assert [place for place, each in enumerate(changed) if not each] == [axis.paper]
     assert [axis.options(place)[axis.settings[0]] for place in range(len(changed))] == list(axis.values)
 

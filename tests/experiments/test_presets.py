@@ -6,7 +6,6 @@ import pytest
 
 from hpso_core import HPSOError, fit
 from hpso_core.experiments.presets import MOST_ROWS, preset, sample_rows, start_at
-from hpso_core.experiments.settings import VARIANTS
 
 SEEDS = range(100, 150)
 
@@ -15,7 +14,10 @@ def shortfalls(name, seeds=SEEDS, **options):
     """How far each seed ends below the optimum next to the true mixture."""
     points = preset(name)
     summit = fit(
-        points.X, points.n_components, method="em", init=points.truth, **VARIANTS["em-converged"][1]
+        points.X,
+        points.n_components,
+        method="em-converged",
+        init=points.truth,
     ).log_likelihood
     ends = [fit(points.X, points.n_components, seed=seed, **options).log_likelihood for seed in seeds]
     return summit - np.array(ends)
@@ -23,7 +25,7 @@ def shortfalls(name, seeds=SEEDS, **options):
 
 @pytest.mark.parametrize(("name", "escapes"), [("nested", 0.88), ("unbalanced", 0.28), ("crowded", 0.4)])
 def test_em_is_trapped_and_hpso_escapes_as_often_as_the_docs_say(name, escapes):
-    assert np.mean(shortfalls(name, method="em", **VARIANTS["em-converged"][1]) > 0.02) >= 0.9
+    assert np.mean(shortfalls(name, method="em-converged") > 0.02) >= 0.9
     assert np.mean(shortfalls(name) < 0.02) == pytest.approx(escapes, abs=0.12)
     assert np.mean(shortfalls(name, SEEDS[:10], method="hpso+") < 0.02) >= 0.8
 
@@ -38,10 +40,7 @@ def test_nothing_helps_on_separate_clusters():
 def test_a_good_eye_can_match_the_swarm(name):
     points, rng = preset(name), np.random.default_rng(0)
     guesses = points.truth.means + rng.normal(0, 0.08, (10, *points.truth.means.shape))
-    ends = [
-        shortfalls(name, [0], method="em", init=start_at(points.X, means), **VARIANTS["em-converged"][1])
-        for means in guesses
-    ]
+    ends = [shortfalls(name, [0], method="em-converged", init=start_at(points.X, means)) for means in guesses]
     assert np.mean(np.array(ends) < 0.02) >= 0.8
 
 

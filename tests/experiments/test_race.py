@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from hpso_core import HPSOError, fit
-from hpso_core.experiments.fairness import swarm_passes
 from hpso_core.experiments.race import RUNNERS, Race, Seeds, voice_frames
 from hpso_core.training.run import Record
 from hpso_core.training.settings import HPSOSettings
@@ -35,7 +34,7 @@ def test_every_runner_ends_where_fit_does_even_after_a_pause():
     "settings", [{"em_steps": 0}, {"max_iter": 0}, {"max_passes": 200}, {"population": 1}]
 )
 def test_the_controls_get_exactly_the_work_that_hpso_spends(settings):
-    assert swarm_passes(HPSOSettings(**settings)) == fit(X, 2, **settings).passes
+    assert HPSOSettings(**settings).passes == fit(X, 2, **settings).passes
 
 
 def test_a_run_is_kept_only_if_nothing_that_it_depends_on_has_changed():

@@ -5,7 +5,6 @@ import pytest
 from hpso_core import HPSOError, Mixture, fit
 from hpso_core.experiments.presets import preset
 from hpso_core.experiments.replay import Replay
-from hpso_core.experiments.settings import VARIANTS
 
 X = preset("nested").X
 
@@ -17,7 +16,7 @@ def test_a_replay_is_the_run_that_fit_makes(options):
     assert pd.DataFrame(replay.records)[["passes", "log_likelihood"]].equals(
         run.history[["passes", "log_likelihood"]]
     )
-    assert replay.baseline == fit(X, 4, method="em", **shared, **VARIANTS["em-converged"][1]).log_likelihood
+    assert replay.baseline == fit(X, 4, method="em-converged", **shared).log_likelihood
     np.testing.assert_array_equal(replay.em[0].particles.values[0], replay.shots[0].particles.values[0])
     for shot in replay.shots[3::5]:
         assert Mixture.from_batch(shot.best).score(X) == pytest.approx(shot.log_likelihood, abs=1e-4)

@@ -24,7 +24,12 @@ def test_the_pages_tables_are_the_recorded_ones():
 def test_each_study_is_whole_and_names_no_speaker(name):
     results = recorded(name)
     assert results.about["complete"]
-    assert set(results.errors.method) == set(LABELS)
+    assert set(results.errors.method) == set(LABELS) - {
+        "ga-em",
+        "de",
+        "random-swap",
+        "annealing",
+    }  # those have the league
     assert not any("speaker" in table for table in results.tables().values())
 
 

@@ -8,7 +8,8 @@ import pytest
 from matplotlib.text import Text
 
 from hpso_core import ParameterMap, Race, Replay, SpeakerID, plots, preset, recorded, voice_frames, voices
-from hpso_core.experiments.landscape import points, swarm_trajectory
+from hpso_core.experiments.landscape import points
+from hpso_core.experiments.trajectories import swarm_trajectory
 from hpso_core.plots.style import DPI
 from hpso_core.speakers.clip import ClipResult
 from tests.talkers import speech

@@ -6,7 +6,7 @@ import pytest
 from hpso_core.experiments.settings import LABELS
 from hpso_core.plots.fonts import fonts_for, legible
 from hpso_core.plots.style import COLOURS, new_figure, shortened
-from hpso_core.training.settings import METHODS
+from hpso_core.training.methods import METHODS
 
 
 def test_every_method_has_a_label_and_a_colour_of_its_own():

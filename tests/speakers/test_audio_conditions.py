@@ -100,6 +100,9 @@ def test_bandwidth_never_decides(training, testing, claimed_rate):
     swapped = [*narrow(tests["English"][:1]), wideband(tests["French"][:1])]
     assert list(mixed.identify(swapped).speaker) == ["English", "French"]
 
-    wide = SpeakerID("ubm").enrol({name: wideband(training[name]) for name in ("English", "French")})
-    answers = wide.identify(swapped)
-    assert "would decide" in answers.error[0] and answers.speaker[1] == "French"
+    for features in ({}, {"pre_emphasis": 0}):
+        wide = SpeakerID("ubm", front_end=features)
+        answers = wide.enrol({name: wideband(training[name]) for name in ("English", "French")}).identify(
+            swapped
+        )
+        assert "would decide" in answers.error[0] and answers.speaker[1] == "French"

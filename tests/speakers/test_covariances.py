@@ -48,7 +48,7 @@ def test_the_command_line_has_both(tmp_path):
         assert (
             CliRunner().invoke(app, [*command, "japanese-vowels", "--covariance-type", "tied"]).exit_code == 0
         )
-    assert (SpeakerID.load(model).settings.covariance_type, SpeakerID.load(model).n_components) == (
+    assert (SpeakerID.load(model).options["covariance_type"], SpeakerID.load(model).n_components) == (
         "tied",
         "bic",
     )

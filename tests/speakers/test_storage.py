@@ -21,11 +21,11 @@ def test_a_saved_system_is_the_same_system(method, testing, tmp_path):
     system.save(tmp_path / "voices é")
     loaded = SpeakerID.load(tmp_path / "voices é")
     assert sorted(loaded.speakers) == sorted(NAMES)
-    assert (loaded.method, loaded.n_components, loaded.seed, loaded.settings) == (
+    assert (loaded.method, loaded.n_components, loaded.seed, loaded.options) == (
         method,
         4,
         3,
-        system.settings,
+        system.options,
     )
     pd.testing.assert_frame_equal(loaded.identify(testing), system.identify(testing), check_exact=True)
     assert [file.name for file in tmp_path.iterdir()] == ["voices é"]

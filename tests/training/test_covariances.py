@@ -14,7 +14,7 @@ from hpso_core.mixture.covariance import COVARIANCES
 from hpso_core.mixture.engine import raise_to_floor
 from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.training.beyond.moves import merge
-from hpso_core.training.settings import METHODS
+from tests.own_methods import ONE_MODEL
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 every_type = pytest.mark.parametrize("kind", COVARIANCES)
@@ -79,7 +79,7 @@ def test_each_em_step_is_scikit_learns(kind, name):
 
 
 @every_type
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ONE_MODEL)
 def test_every_trainer_keeps_its_models_valid_and_reports_their_true_likelihood(kind, method):
     X = mixed(5, 300, 3)
     for snapshot in train(X, 4, method=method, covariance_type=kind, max_passes=150):
@@ -99,7 +99,7 @@ def test_a_swarms_move_alone_leaves_valid_covariances(kind):
 
 
 @every_type
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ONE_MODEL)
 @pytest.mark.parametrize("name", ["collinear", "constant", "fewer rows than features", "repeated rows"])
 def test_degenerate_data_give_a_finite_model(kind, method, name):
     x = mixed(7, 60, 2)
@@ -172,7 +172,7 @@ def test_a_weight_counts_as_a_repeated_row(kind, name):
     np.testing.assert_allclose(weighted.model.batch.values, repeated.model.batch.values, rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ONE_MODEL)
 def test_a_histogram_with_counts_is_fitted_as_its_points_would_be(method):
     x = Mixture([0.7, 0.3], [[0], [4]], [[1], [0.25]]).sample(20_000, seed=0)[0].round(1)
     values, counts = np.unique(x, return_counts=True)

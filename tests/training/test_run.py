@@ -8,10 +8,14 @@ from hypothesis import strategies as st
 
 from hpso_core import HPSOError, Mixture, fit
 from hpso_core.mixture.engine.threads import limit_threads
-from hpso_core.training.settings import METHODS
+from hpso_core.training.methods import METHODS
 from tests import reference
+from tests.own_methods import ONE_MODEL
 
-every_method = pytest.mark.parametrize("method", METHODS)
+every_method = pytest.mark.parametrize(
+    "method", [name for name, each in METHODS.items() if each.base == name]
+)
+one_model = pytest.mark.parametrize("method", ONE_MODEL)
 
 
 def quick(X, n_components, method, **options):
@@ -32,7 +36,8 @@ def test_the_report_is_true_and_within_budget(method, seed, frames, features, co
     run = fit(X, components, method=method, seed=seed, max_passes=budget)
     assert run.log_likelihood == pytest.approx(reference.log_density(X, run.model).mean(), abs=1e-4)
     assert run.log_likelihood == run.history.log_likelihood.iloc[-1]
-    assert run.history[["log_likelihood", "passes", "seconds"]].diff().dropna().ge(0).all(axis=None)
+    rising = ["passes", "seconds"] + ["log_likelihood"] * (method != "hpso-ensemble")
+    assert run.history[rising].diff().dropna().ge(0).all(axis=None)
     assert 1 <= run.passes <= budget
     assert run.stop_reason in {"converged", "max_iter", "max_passes"}
 
@@ -47,7 +52,7 @@ def test_a_seed_repeats_a_run_on_any_number_of_threads(method, frames):
     assert [np.array_equal(model, models[0]) for model in models] == [True, True, True, False]
 
 
-@every_method
+@one_model
 def test_float32_frames_far_from_zero(method):
     X = (10_000 + 0.01 * np.random.default_rng(0).normal(size=(1000, 3))).astype(np.float32)
     model, wide = quick(X, 2, method).model, quick(X.astype(float), 2, method).model
@@ -56,7 +61,7 @@ def test_float32_frames_far_from_zero(method):
     np.testing.assert_allclose(total, X.astype(float).var(axis=0), rtol=0.02)
 
 
-@every_method
+@one_model
 @pytest.mark.parametrize("apart", [1e3, 1e7])
 @pytest.mark.parametrize("given_start", [False, True])
 def test_tight_clusters_far_apart_keep_their_variances(method, apart, given_start):
@@ -68,7 +73,7 @@ def test_tight_clusters_far_apart_keep_their_variances(method, apart, given_star
     assert run.log_likelihood == pytest.approx(reference.log_density(X, run.model).mean(), abs=1e-5)
 
 
-@every_method
+@one_model
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
 def test_rescaled_data_gives_the_rescaled_model(method, unit):
     X = reference.clusters(1, centres=4, spread=4)
@@ -122,7 +127,7 @@ def test_every_container_gives_the_same_model_and_is_left_alone():
         (np.ones((9, 2)), {}, "identical"),
         (np.eye(3), {"init": Mixture([0.5, 0.5], [[0], [1]], [[1], [1]])}, "3 features, but the model has 1"),
         (np.eye(3), {"init": Mixture([1], [[0, 0, 0]], [[1, 1, 1]])}, "2 components"),
-        (np.eye(3), {"method": "pso"}, "Choose from: em, hpso"),
+        (np.eye(3), {"method": "pso"}, "Choose from: em, em-converged, hpso"),
         (np.eye(3), {"inertia": 1}, "no setting 'inertia'"),
         (np.eye(3), {"population": 2.5}, "whole number"),
         (np.eye(3), {"w": np.nan}, "w is nan"),

@@ -7,8 +7,9 @@ import pytest
 
 from hpso_core import Mixture, fit, train
 from hpso_core.training.beyond import momentum, restarts
+from hpso_core.training.beyond.settings import RestartsSettings
+from hpso_core.training.methods import METHODS
 from hpso_core.training.problem import Problem
-from hpso_core.training.settings import METHODS
 from tests import reference
 
 X = reference.clusters(0, frames=1500, features=6, centres=20)
@@ -121,7 +122,7 @@ def test_a_cut_halves_the_restarts_only_in_a_race(racing):
 
 
 def test_momentum_adds_its_share_of_the_last_step_to_the_means():
-    job = Problem(X, 8, METHODS["restarts"](), 0, None)
+    job = Problem(X, 8, RestartsSettings(), 0, None)
     _, second, third, _ = momentum.ascent(job.start, job.frames, job.floors, 4, 0.8)
     step = second.stepped.means - second.models.means
     np.testing.assert_allclose(third.models.means, second.stepped.means + 0.8 * step)

@@ -21,7 +21,7 @@ from hpso_core.apps.convergence.results import (
 from hpso_core.apps.dashboard import Dashboard, Steps, View
 from hpso_core.apps.result import Inputs
 from hpso_core.apps.worker import in_background
-from hpso_core.experiments.fairness import for_swarm, swarm_passes
+from hpso_core.experiments.fairness import for_swarm
 from hpso_core.experiments.race import Race, Seeds, voice_frames
 from hpso_core.experiments.stream import comparing
 from hpso_core.speech.bundled import voices
@@ -80,7 +80,7 @@ class RaceView(View):
         with self.page.status.catching():
             swarm = swarm_of(self.inputs()["settings"])
             first, each = swarm.population, swarm.population * (swarm.em_steps + 1)
-            done = max(0, (self.until - first) // each) if self.until < swarm_passes(swarm) else 0
+            done = max(0, (self.until - first) // each) if self.until < swarm.passes else 0
             self.until = first + each * (done + 1)
             self.page.start(self._go)
 
@@ -145,7 +145,7 @@ class SeedsView(View):
 
 
 class ErrorsView(View):
-    """Every bundled voice trained by EM and by HPSO, then asked who is speaking."""
+    """Every bundled voice trained by EM, HPSO and the guest or the ensemble, then asked who is speaking."""
 
     def __init__(self, page: Dashboard) -> None:
         super().__init__(page, *run_and_stop(page, self.run))
@@ -154,7 +154,7 @@ class ErrorsView(View):
         """The keywords of `compare`."""
         values = self.page.controls.values
         return {
-            "methods": ("em", "hpso"),
+            "methods": tuple(dict.fromkeys(("em", "hpso", self.page.guest.value or "hpso-ensemble"))),
             "components": values["n_components"],
             "seeds": 1,
             "first_seed": values["seed"],

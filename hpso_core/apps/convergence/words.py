@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from hpso_core.apps.text import TIE, gap_words, times_words
-from hpso_core.experiments.race import RUNNERS, Race, Seeds
+from hpso_core.experiments.race import Race, Seeds
 from hpso_core.experiments.results import Results
 from hpso_core.experiments.settings import LABELS
 from hpso_core.experiments.wording import verdict_sentence
@@ -13,7 +13,8 @@ GUIDE = (
     "Every trainer fits a mixture to the same speech. EM is the paper's baseline, and stops when a "
     "step gains under 0.001. Converged EM carries on to the top of the same hill. Restarts spends HPSO's "
     "work on EM from many starts, and HPSO+ spends it on a stronger swarm. "
-    "A pass evaluates one model on all frames. Held-out speech is from other "
+    "One more method may join them: a published rival, or the ensemble, which averages all that a swarm "
+    "finds. A pass evaluates one model on all frames. Held-out speech is from other "
     "recordings of the voice: a gain that vanishes there is overfitting. Diversity is how far the particles' "
     "means lie from the best model's, in standard deviations: at 0 the swarm has collapsed."
 )
@@ -24,9 +25,9 @@ def leaders(scores: Mapping[str, float]) -> list[str]:
     return [runner for runner, score in scores.items() if max(scores.values()) - score < TIE]
 
 
-def _listed(runners: Sequence[str]) -> str:
+def _listed(runners: Sequence[str], count: int) -> str:
     *others, last = (LABELS[runner] for runner in runners)
-    return f"All {len(runners)}" if len(runners) == len(RUNNERS) else f"{', '.join(others)} and {last}"
+    return f"All {len(runners)}" if len(runners) == count else f"{', '.join(others)} and {last}"
 
 
 def race_sentence(race: Race, until: float = inf) -> str:
@@ -44,14 +45,15 @@ def race_sentence(race: Race, until: float = inf) -> str:
     rival = "hpso" if "hpso" not in winners else max(scores.keys() - {"hpso"}, key=scores.__getitem__)
     margin = f"{gap_words(max(scores.values()) - scores[rival], unit='')} {LABELS[rival]}"
     if tied:
-        middle = f"{_listed(winners)} tie for first" + f", {margin}" * ("hpso" not in winners)
+        middle = f"{_listed(winners, len(ends))} tie for first" + f", {margin}" * ("hpso" not in winners)
     elif winner == "hpso":
         middle = f"It wins, {margin}"
     else:
         middle = f"{LABELS[winner]} wins, {margin} after {ends[winner].passes:,.0f} passes"
     best, *tied = held_out = leaders({runner: end.held_out for runner, end in ends.items()})
-    last = f"{_listed(held_out)} tie" if tied else f"{LABELS[best]} does best"
-    return f"{first} {middle}. {last} on held-out speech."
+    last = f"{_listed(held_out, len(ends))} tie" if tied else f"{LABELS[best]} does best"
+    larger = " The ensemble is a much larger model." * ("hpso-ensemble" in ends)
+    return f"{first} {middle}. {last} on held-out speech.{larger}"
 
 
 def seeds_sentence(seeds: Seeds) -> str:
@@ -74,8 +76,10 @@ def errors_sentence(results: Results, seconds: float) -> str:
     em, hpso = errors.loc["em"], errors.loc["hpso"]
     tests = results.tests
     verdict = tests[(tests.measure == "error") & (tests.test_seconds == seconds)].verdict.iloc[0]
+    guest = errors.iloc[-1]
     return (
         f"On {em.clips} clips of {seconds:g} s, EM names the wrong speaker {em.error:.1f}% of the time and "
-        f"HPSO {hpso.error:.1f}%. {verdict_sentence('HPSO', verdict)} With {em.speakers} voices, each from "
-        "its own studio, this is only a demonstration."
+        f"HPSO {hpso.error:.1f}%. {verdict_sentence('HPSO', verdict)} "
+        f"{LABELS[guest.name]} errs on {guest.error:.1f}%. With {em.speakers} voices, each from its own "
+        "studio, this is only a demonstration."
     )

@@ -22,6 +22,7 @@ from hpso_core.training.settings import HPSOSettings
 
 BUNDLED = {"Five voices": "voices", "Japanese Vowels": "japanese-vowels"}
 PAPER_METHODS = ("em", "hpso")
+FOLDED = ("plain-restarts", "em-ensemble", "ga-em", "de", "random-swap", "annealing")  # under More settings
 SWARM_SPECS = {
     name: HPSOSettings.specs()[name] for name in ("population", "max_iter", "w", "c1", "c2", "em_steps")
 }
@@ -46,7 +47,9 @@ def comparison_controls() -> Controls:
     single = {"seeds": replace(own["seeds"], default=1), "first_seed": own["first_seed"]}
     single["covariance_type"] = own["covariance_type"]
     single |= {"test_share": replace(own["test_share"], default=None), **READING}
-    shown = dict.fromkeys([*methods, "components", "test_seconds"], ()) | {"seeds": (1, MOST_SEEDS)}
+    shown = dict.fromkeys(
+        [*(name for name in methods if name not in FOLDED), "components", "test_seconds"], ()
+    ) | {"seeds": (1, MOST_SEEDS)}
     return Controls(methods | single | boxes, shown)
 
 

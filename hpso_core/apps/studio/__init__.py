@@ -22,10 +22,11 @@ from hpso_core.apps.studio.voices import VoiceList
 from hpso_core.apps.text import Status, heading
 from hpso_core.apps.transfer import Upload
 from hpso_core.apps.worker import Job
-from hpso_core.experiments.settings import LABELS
+from hpso_core.experiments.settings import label_of
 from hpso_core.speech.corpus.extractor import SPEECH_RATE, TELEPHONE_RATE
 from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN
-from hpso_core.training.settings import COMPONENTS, METHODS, SEED
+from hpso_core.training.methods import METHODS
+from hpso_core.training.settings import COMPONENTS, SEED
 
 BANDS = {"Widest": SPEECH_RATE, "Telephone": TELEPHONE_RATE}
 
@@ -62,8 +63,11 @@ class Studio(Dashboard):
         self.voices, self.clips = VoiceList(self.change, controls), ClipChooser(self._choose)
         self.player, self.caption = Player(), widgets.HTML()  # a Label would typeset a file called $x_$
         self.presence = Presence(lambda: self.change(self._forget))
-        systems = {LABELS[method]: method for method in ("em", "hpso", "committee")}
-        about = "EM and HPSO train a mixture for each speaker. The committee adapts shared background models."
+        systems = {"EM": "em", "HPSO": "hpso", "Ensemble": "hpso-ensemble", "Committee": "committee"}
+        about = (
+            "EM and HPSO train a mixture for each speaker, and the ensemble averages all that a swarm finds. "
+            "The committee adapts shared background models."
+        )
         self.method = choice("System", systems, "committee", help=about, buttons=True)
         about = "The widest that all the voices share, or a telephone's, which any clip can be compared in."
         self.band = choice("Band", BANDS, help=about, buttons=True).add_class("hpso-inline")
@@ -128,7 +132,7 @@ class Studio(Dashboard):
         roster = self.roster
         self.voices.show()
         if isinstance(roster, Loaded):
-            self.fixed.say(words.FROM_FILE.format(LABELS[roster.loaded.method]))
+            self.fixed.say(words.FROM_FILE.format(label_of(roster.loaded.method)))
         settings = [self.method, self.band, self.controls]
         self.system_box.children = [self.fixed] if isinstance(roster, Loaded) else settings
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hpso_core.experiments.comparison.entries import Changes
 from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus
 from hpso_core.experiments.comparison.tasks import Arrays
 from hpso_core.mixture.batch import Batch
@@ -46,10 +47,10 @@ class Outcome:
     histories: list[np.ndarray]  # per speaker, with the fields of `Record`
 
 
-def score_mixtures(fits: list[Arrays], prepared: PreparedCorpus) -> Outcome:
+def score_mixtures(fits: list[Arrays], prepared: PreparedCorpus, front_end: Changes) -> Outcome:
     """From one fit per speaker."""
     models = Batch.join([Batch(each["model"], str(each["covariance_type"])) for each in fits])
-    tested = prepared.test.speakers
+    tested = {name: own[front_end] for name, own in prepared.test.speakers.items()}
     trials = {}
     for condition in prepared.conditions:
         clips = [clip for own in tested.values() for clip in own.clips[condition]]

@@ -11,6 +11,7 @@ import numpy as np
 
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.comparison.clips import Content, at_rate, cut_clips, first_seconds
+from hpso_core.experiments.comparison.entries import Changes, Entry
 from hpso_core.experiments.settings import Comparison
 from hpso_core.progress import Progress
 from hpso_core.speech.audio import Audio
@@ -37,19 +38,24 @@ class HeldOut(NamedTuple):
 
 
 class PreparedCorpus:
-    """Once it is `read`, `train.speakers` has each speaker's frames for each training length, and
-    `test.speakers` their `HeldOut`."""
+    """Once it is `read`, `train.speakers` has each speaker's frames by the swept changes to the front end and
+    the training length, and `test.speakers` has their `HeldOut` by those changes."""
 
-    def __init__(self, train: Corpus, test: Corpus, settings: Comparison, jobs: int | None) -> None:
+    def __init__(
+        self, train: Corpus, test: Corpus, settings: Comparison, entries: list[Entry], jobs: int | None
+    ) -> None:
+        self.front_ends = list(dict.fromkeys(each.front_end for each in entries if each.components)) or [()]
         self.name = train.name if train.name == test.name else f"{train.name} and {test.name}"
         self.train = Part(train, _without_analysis, self._training_frames)
         self.test = Part(test, _without_analysis, self._test_frames, tests=self.train)
         # The committee takes its features from the sound again, so these are the other methods' own.
-        front_end = settings.front_end_of(min(settings.methods, key="committee".__eq__))
+        front_end = settings.front_end_of(min(settings.names, key="committee".__eq__))
         self.loader = FeatureLoader([self.train, self.test], front_end, jobs)
         is_sound = self.loader.extractor.rate is not None
         if not is_sound and settings.snr_db != (inf,):
             raise HPSOError(f"{train.name} holds features, and noise is added to sound. Leave out snr_db.")
+        if not is_sound and any(each.front_end for each in entries):
+            raise HPSOError(f"{train.name} holds features, so it has no front end to sweep. Give it sound.")
         self.settings = replace(
             settings, test_seconds=settings.test_seconds or ((0.5, 1.0) if is_sound else (inf,))
         )
@@ -58,6 +64,8 @@ class PreparedCorpus:
         ]
 
     def read(self) -> Iterator[Progress]:
+        for changes in self.front_ends:  # impossible ones fail here, and not as every speaker's fault
+            changed(self.loader.extractor, changes)
         yield from self.loader.load()
         if len(self.train.speakers) < 2 or not self.test.speakers:
             raise HPSOError(
@@ -74,30 +82,45 @@ class PreparedCorpus:
     def truth(self, condition: Condition) -> np.ndarray:
         """The speaker of each clip, as a position among the training speakers."""
         tested = self.test.speakers
-        counts = [len(tested[name].clips[condition]) if name in tested else 0 for name in self.train.speakers]
+        clips = {name: own[self.front_ends[0]].clips[condition] for name, own in tested.items()}
+        counts = [len(clips.get(name, ())) for name in self.train.speakers]
         return np.repeat(np.arange(len(counts)), counts)
 
     def _training_frames(
         self, own: list[Utterance], _: Speech, extractor: Extractor
-    ) -> dict[float, np.ndarray]:
+    ) -> dict[tuple[Changes, float], np.ndarray]:
         found = {}
-        for seconds in self.settings.train_seconds:
+        for changes, seconds in product(self.front_ends, self.settings.train_seconds):
             kept = first_seconds([each.content for each in own], seconds, extractor.front_end.hop_ms)
-            parts = (
-                [each.frames for each in own]
-                if seconds == inf
-                else [_frames(each, extractor) for each in kept]
+            found[changes, seconds] = np.concatenate(
+                _all_frames(kept, extractor, changes)
+                if changes or seconds < inf
+                else [each.frames for each in own]
             )
-            found[seconds] = np.concatenate(parts)
         return found
 
-    def _test_frames(self, own: list[Utterance], speech: Speech, extractor: Extractor) -> HeldOut:
-        contents = [each.content for each in own]
-        clips = {
-            condition: [_frames(clip, extractor) for clip in clips_of(contents, speech, condition, extractor)]
-            for condition in self.conditions
-        }
-        return HeldOut(np.concatenate([each.frames for each in own]), clips)
+    def _test_frames(
+        self, own: list[Utterance], speech: Speech, extractor: Extractor
+    ) -> dict[Changes, HeldOut]:
+        contents, found = [each.content for each in own], {}
+        clips = {condition: clips_of(contents, speech, condition, extractor) for condition in self.conditions}
+        for changes in self.front_ends:
+            whole = _all_frames(contents, extractor, changes) if changes else [each.frames for each in own]
+            cut = {condition: _all_frames(each, extractor, changes) for condition, each in clips.items()}
+            found[changes] = HeldOut(np.concatenate(whole), cut)
+        return found
+
+
+def _all_frames(clips: list[Content], extractor: Extractor, changes: Changes) -> list[np.ndarray]:
+    extractor = changed(extractor, changes)
+    return [_frames(clip, extractor) for clip in clips]
+
+
+def changed(extractor: Extractor, changes: Changes) -> Extractor:
+    """At the same rate, with a sweep's changes to the front end."""
+    if not (changes and extractor.rate):
+        return extractor
+    return Extractor.at(extractor.rate, replace(extractor.front_end, **dict(changes)))
 
 
 def _without_analysis(utterance: Utterance) -> Utterance:

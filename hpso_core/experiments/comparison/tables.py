@@ -89,7 +89,12 @@ class ResultTables:
                 found = paired_test(rates, least), seeds_test(rates.mean(axis=1, keepdims=True), least)
                 yield columns | _condition(condition) | _finding("error", *found)
             for name in ("train_likelihood", "held_out_likelihood"):
-                if self._measure(one, name).size and self._measure(other, name).size:
+                # Likelihoods of different features cannot be compared.
+                if (
+                    one.front_end == other.front_end
+                    and self._measure(one, name).size
+                    and self._measure(other, name).size
+                ):
                     gaps = self._measure(one, name, seeds) - self._measure(other, name, seeds)
                     yield columns | _finding(
                         name, paired_test(gaps, ROUNDING**2), seeds_test(gaps, ROUNDING**2)
@@ -97,9 +102,11 @@ class ResultTables:
 
     def curves(self) -> Iterator[dict[str, Any]]:
         """The gain over the first trainer's final likelihood: the mean of the speakers, with a 95% band."""
-        baselines: dict[tuple[int, float], dict[int, Outcome]] = {}
+        baselines: dict[tuple[Any, ...], dict[int, Outcome]] = {}
         for entry, outcomes in self.outcomes.items():
-            baseline = baselines.setdefault((entry.components, entry.train_seconds), outcomes)
+            baseline = baselines.setdefault(
+                (entry.components, entry.train_seconds, entry.front_end), outcomes
+            )
             seeds = sorted(outcomes.keys() & baseline.keys())
             curves = [curve for seed in seeds for curve in outcomes[seed].histories]
             if not curves:

@@ -6,7 +6,7 @@ import time
 import warnings
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -17,7 +17,6 @@ from hpso_core.errors import HPSOError, HPSOWarning
 from hpso_core.experiments.comparison.clips import at_rate, first_seconds
 from hpso_core.experiments.comparison.entries import Entry
 from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus, clips_of
-from hpso_core.experiments.fairness import trainer_of
 from hpso_core.experiments.warming import load_trainers
 from hpso_core.files import atomic_write, make_folder
 from hpso_core.speakers.scoring import score_files
@@ -28,6 +27,7 @@ from hpso_core.speech.corpus.loading import Speech
 from hpso_core.speech.corpus.recording import content_hash
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.run import Record, fit
+from hpso_core.user_code import UserCode
 
 Arrays = dict[str, np.ndarray]
 
@@ -45,6 +45,12 @@ def code_hash(sources: tuple[str, ...]) -> str:
     return digest.hexdigest()
 
 
+def _recipe(entry: Entry) -> tuple[str, str | None, str]:
+    """All that decides which code runs."""
+    method = entry.code.value
+    return entry.method, None if isinstance(method, str) else method.base, entry.code.fingerprint
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     SOURCES: ClassVar[tuple[str, ...]] = ("mixture/**/*", "training/**/*", "experiments/comparison/tasks")
@@ -55,7 +61,14 @@ class Task:
 
     def _key(self, *inputs: Any) -> str:
         entry = self.entry
-        named = (self.code, entry.method, entry.components, sorted(entry.options.items()), self.seed, inputs)
+        named = (
+            self.code,
+            _recipe(entry),
+            entry.components,
+            sorted(entry.options.items()),
+            self.seed,
+            inputs,
+        )
         return hashlib.sha256(repr(named).encode()).hexdigest()[:32]
 
     def _check_code(self) -> None:
@@ -74,7 +87,7 @@ class FitTask(Task):
     def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["FitTask"]:
         tasks, code = [], code_hash(cls.SOURCES)
         for name, by_length in prepared.train.speakers.items():
-            frames = by_length[entry.train_seconds]
+            frames = by_length[entry.front_end, entry.train_seconds]
             if len(frames) < entry.components:
                 raise HPSOError(
                     f"{name} has {len(frames)} frames of training speech, too few for "
@@ -88,7 +101,7 @@ class FitTask(Task):
 
     def __call__(self) -> Arrays:
         self._check_code()
-        entry, method = self.entry, trainer_of(self.entry.method)
+        entry, method = self.entry, self.entry.code.value
         load_trainers(self.frames.dtype, [method], entry.options["covariance_type"])
         try:
             run = fit(self.frames, entry.components, method=method, seed=self.seed, **entry.options)
@@ -110,8 +123,8 @@ class SystemTask(Task):
     train: dict[str, Speech]
     test: dict[str, Speech]
     conditions: list[Condition]
-    extractor: Extractor
-    front_end: FrontEnd
+    extractor: Extractor  # for its rate and hop
+    front_end: UserCode  # its value is the `FrontEnd`
 
     @classmethod
     def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["SystemTask"]:
@@ -119,17 +132,21 @@ class SystemTask(Task):
             {name: each.portable for name, each in half.speech.items()}
             for half in (prepared.train, prepared.test)
         )
-        rest = prepared.conditions, prepared.loader.extractor, prepared.settings.front_end_of(entry.method)
+        front_end = replace(prepared.settings.front_end_of(entry.method), **dict(entry.front_end))
+        extractor = prepared.loader.extractor
+        extractor = replace(extractor, front_end=FrontEnd(hop_ms=extractor.front_end.hop_ms))
+        rest = prepared.conditions, extractor, UserCode(front_end, [front_end.function])
         return [cls(entry, seed, code_hash(cls.SOURCES), train, test, *rest)]
 
     def key(self) -> str:
         hashes = [{name: speech.hashes for name, speech in half.items()} for half in (self.train, self.test)]
-        return self._key(hashes, self.entry.train_seconds, self.conditions, self.extractor, self.front_end)
+        features = self.extractor, self.front_end.value.described(), self.front_end.fingerprint
+        return self._key(hashes, self.entry.train_seconds, self.conditions, features)
 
     def __call__(self) -> Arrays:
         self._check_code()
         entry, started = self.entry, time.perf_counter()
-        system = SpeakerID(entry.method, seed=self.seed, front_end=self.front_end, **entry.options)
+        system = SpeakerID(entry.method, seed=self.seed, front_end=self.front_end.value, **entry.options)
         system.enrol({name: self._enrolment(speech) for name, speech in self.train.items()}, progress=False)
         seconds = time.perf_counter() - started
         if system.speakers != list(self.train):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,22 @@ from hpso_core.mixture.checks import frame_array
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus.file_names import some_of
 from hpso_core.speech.corpus.recording import Recording
-from hpso_core.speech.features import Analysis, analyse, frame_samples, mel_edges, mel_filters
+from hpso_core.speech.features import (
+    Analysis,
+    analyse,
+    frame_samples,
+    mel_edges,
+    mel_filters,
+    mel_power,
+    own_features,
+)
 from hpso_core.speech.settings import FrontEnd
+from hpso_core.user_code import function_name
 
 SPEECH_RATE, TELEPHONE_RATE = 16_000, 8_000
 USABLE_BAND = 0.95  # resamplers and codecs each treat the last of the band in their own way
-CLIFF_DB = 40
+SUSPECT_DB, CLIFF_DB = 15, 40
+BAND_PROBE = FrontEnd(hop_ms=25)
 
 
 class NarrowBandError(HPSOError):
@@ -45,7 +55,31 @@ class Extractor:
         front_end = replace(front_end, high_hz=front_end.high_hz or USABLE_BAND * rate / 2)
         # Impossible settings fail here, once, and not for every file.
         mel_filters(rate, frame_samples(rate, front_end)[2], front_end)
-        return cls(front_end, rate, front_end.n_features)
+        if not front_end.function:
+            return cls(front_end, rate, front_end.n_features)
+        noise = 0.1 * np.random.default_rng(0).standard_normal(3 * rate, np.float32)
+        short, long = (own_features(front_end.function, Audio(x, rate)).shape for x in (noise[:rate], noise))
+        if short[1] != long[1]:
+            raise HPSOError(
+                f"{function_name(front_end.function)} returns shape {short} for 1 s, and {long} for 3 s. "
+                "It must give a row for each frame, so transpose its result with .T."
+            )
+        hop_ms = float(np.clip(2000 / max(long[0] - short[0], 1), 2, 200))
+        return cls(replace(front_end, hop_ms=hop_ms), rate, long[1])
+
+    def with_function(self, function: Any) -> "Extractor":
+        """As read from a model file, with the user's function that the file could only name."""
+        if not (self.front_end.function and self.rate and callable(function)):
+            raise HPSOError(
+                "A model file keeps its front end. Only a function that it was enrolled with is given again."
+            )
+        whole = Extractor.at(self.rate, replace(self.front_end, function=function))
+        if whole.n_features != self.n_features:
+            raise HPSOError(
+                f"{function_name(function)} gives {whole.n_features} features, but the voices have "
+                f"{self.n_features}. Give {function_name(self.front_end.function)} as it was at enrolment."
+            )
+        return whole
 
     def analyse(self, audio: Audio) -> Analysis:
         if self.rate is None:
@@ -56,20 +90,23 @@ class Extractor:
                 f"Its rate is {audio.rate} Hz and the speakers were enrolled at {self.rate} Hz, "
                 f"so the missing band would decide. {remedy}"
             )
-        found = analyse(audio.resampled(self.rate), self.front_end)
-        if self._is_telephone(found, self.rate):
+        found = analyse(audio := audio.resampled(self.rate), self.front_end)
+        if self._is_telephone(audio, found):
             raise NarrowBandError(
                 f"It holds nothing above 4 kHz, like a telephone call, so that would decide. {remedy}"
             )
         return found
 
-    def _is_telephone(self, found: Analysis, rate: int) -> bool:
-        """Whether the spectrum falls off a cliff at 4 kHz. Under a second, one vowel might do that."""
-        if found.times[-1] < 1 or rate <= TELEPHONE_RATE:
+    def _is_telephone(self, audio: Audio, found: Analysis) -> bool:
+        """Whether the spectrum falls off a cliff at 4 kHz. Under a second, one vowel might do that.
+
+        With other settings, the bass may leak into an empty treble. So a suspect is judged by fixed ones.
+        """
+        if audio.seconds < 1 or audio.rate <= TELEPHONE_RATE:
             return False
-        edges, spectrum = mel_edges(rate, self.front_end), found.power.mean(axis=0)
-        below, above = spectrum[(edges[1:-1] > 2700) & (edges[1:-1] < 3500)], spectrum[edges[:-2] > 4200]
-        return bool(len(below) and len(above) and above.max() < below.mean() * 10 ** (-CLIFF_DB / 10))
+        if _fall(found.power, audio.rate, self.front_end) < SUSPECT_DB:
+            return False
+        return _fall(mel_power(audio, BAND_PROBE), audio.rate, BAND_PROBE) > CLIFF_DB
 
     def extract(self, recording: Recording) -> "Utterance":
         """Read a recording and find its speech frames. Raises `HPSOError`, naming the recording."""
@@ -91,6 +128,13 @@ class Extractor:
         except HPSOError as error:
             cause = f" {content.shortfall}" if isinstance(content, Audio) and content.shortfall else ""
             raise type(error)(f"{recording.name}: {error}{cause}") from None
+
+
+def _fall(power: np.ndarray, rate: int, front_end: FrontEnd) -> float:
+    """In dB, from the bands just below 4 kHz to the loudest above. It is 0 if there are none to compare."""
+    edges, spectrum = mel_edges(rate, front_end), power.mean(axis=0, dtype=float) + 1e-37
+    below, above = spectrum[(edges[1:-1] > 2700) & (edges[1:-1] < 3500)], spectrum[edges[:-2] > 4200]
+    return 10 * np.log10(below.mean() / above.max()) if len(below) and len(above) else 0
 
 
 class Utterance(NamedTuple):

@@ -8,8 +8,9 @@ from hpso_core.mixture.batch import Batch
 from hpso_core.mixture.engine import Frames
 from hpso_core.training.beyond.momentum import climb
 from hpso_core.training.beyond.moves import borrow, merge, split
+from hpso_core.training.beyond.settings import HPSOPlusSettings
 from hpso_core.training.problem import Problem
-from hpso_core.training.settings import PAPER_PASSES, HPSOPlusSettings
+from hpso_core.training.settings import PAPER_PASSES
 from hpso_core.training.snapshot import Snapshot, Stage
 from hpso_core.training.steps import keep_better
 

@@ -14,6 +14,8 @@ from hpso_core.training.problem import Problem
 from hpso_core.training.regularisation import Floors
 from hpso_core.training.steps import maximise, repair
 
+FINAL_PASSES = 20  # what a search sets aside for `finish`
+
 
 class Climb(NamedTuple):
     models: Batch  # as the last pass found them
@@ -67,3 +69,9 @@ def climb(
 
     values, fitness, stepped = for_each_part(last_state, models, frames, passes)
     return Climb(models.like(values), fitness, models.like(stepped))
+
+
+def finish(problem: Problem, best: Batch, inertia: float) -> Iterator[tuple[Batch, np.ndarray]]:
+    """End a search: its `best` model climbs on alone with the passes that are left, if any are."""
+    if passes := int(problem.passes_left):
+        yield climb(problem, best, passes, inertia)[:2]

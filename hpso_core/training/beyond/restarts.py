@@ -6,9 +6,9 @@ import numpy as np
 
 from hpso_core.mixture.batch import Batch
 from hpso_core.training.beyond.momentum import ascent
+from hpso_core.training.beyond.settings import RestartsSettings
 from hpso_core.training.problem import Problem
 from hpso_core.training.seeding import greedy_trials, k_means_plus_plus
-from hpso_core.training.settings import RestartsSettings
 from hpso_core.training.snapshot import Snapshot
 from hpso_core.training.steps import keep_better
 

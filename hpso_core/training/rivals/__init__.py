@@ -1,0 +1,1 @@
+"""Published optimisers for mixtures, each written as a user would write their own `Method`."""
