@@ -51,7 +51,7 @@ class CommitteeSettings(Settings):
 # The systems that adapt background models, with their names in a table. The rest train a mixture per speaker.
 ADAPTED = {"ubm": "GMM-UBM", "committee": "Committee"}
 SYSTEMS = ("committee", "ubm", *METHODS)
-SPEAKER_FRONT_END = FrontEnd(pre_emphasis=0.8, n_mels=64, n_cepstra=22, n_deltas=4, vad_db=60)
+SPEAKER_FRONT_END = FrontEnd(pre_emphasis=0.8, n_mels=64, n_cepstra=0, n_deltas=4, vad_db=60)
 RICH_FRONT_END = FrontEnd(n_mels=64, root=0.15, n_cepstra=40, n_deltas=6, vad_db=60)
 
 

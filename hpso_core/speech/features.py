@@ -4,7 +4,7 @@ Lesson 5 takes each step in turn, and arrives at the same numbers as `librosa.fe
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -26,6 +26,7 @@ SILENCE = 3e-4  # peak to peak: ten steps of 16-bit audio
 CLICK_SECONDS = 0.06  # the speech's level is the loudest that lasts longer than this
 CLICK_DB = 20  # frames this far above that level are not speech
 LOUD_DB, ABOVE_ROOM_DB = 15, 6  # a frame this near that level, or this far above the room's, is speech
+MELS_PER_CEPSTRUM = 2  # on Slaney's scale, which has 45 up to 8 kHz
 CHUNK_VALUES = 1 << 15  # spectra are taken a cache-full at a time
 DEFAULT = FrontEnd()
 
@@ -61,6 +62,14 @@ def mel_edges(rate: int, front_end: FrontEnd) -> np.ndarray:
             "Lower low_hz or high_hz."
         )
     return librosa.mel_frequencies(front_end.n_mels + 2, fmin=low, fmax=high)
+
+
+def with_cepstra(front_end: FrontEnd, rate: int) -> FrontEnd:
+    """With their number chosen, if it is 0. In a narrow band, as many would resolve a high voice's pitch."""
+    if front_end.n_cepstra:
+        return front_end
+    mels = np.ptp(librosa.hz_to_mel(mel_edges(rate, front_end)))
+    return replace(front_end, n_cepstra=int(np.clip(mels // MELS_PER_CEPSTRUM, 1, front_end.n_mels - 1)))
 
 
 @lru_cache(maxsize=32)
@@ -214,6 +223,7 @@ def _own_analysis(audio: Audio, power: np.ndarray, front_end: FrontEnd) -> Analy
 
 def analyse(audio: Audio, front_end: FrontEnd) -> Analysis:
     """Run the front end. Raises `HPSOError` if there is too little speech."""
+    front_end = with_cepstra(front_end, audio.rate)
     power = mel_power(audio, front_end)
     if audio.seconds < MIN_SPEECH_SECONDS or not len(power):
         shortest = max(MIN_SPEECH_SECONDS, front_end.window_ms / 1000)

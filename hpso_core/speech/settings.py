@@ -60,7 +60,12 @@ class FrontEnd(Settings):
         "MFCCs from the mel bands, or LPCCs from a linear predictor whose order is the number of cepstra.",
         choices=("mel", "lpc"),
     )
-    n_cepstra: int = setting(12, "Cepstra", "Coefficients kept, without the loudness c₀.", low=1, high=255)
+    n_cepstra: int = setting(
+        12,
+        "Cepstra",
+        "Those kept, without the loudness c₀. 0 suits them to the band: 22 at 16 kHz, and 17 at 8 kHz.",
+        high=255,
+    )
     deltas: int = setting(1, "Deltas", "0: none. 1: slopes over five frames. 2: their slopes too.", high=2)
     n_deltas: int = setting(255, "Cepstra with deltas", "Only the first so many get deltas.", low=1, high=255)
     vad_db: float = setting(
@@ -103,7 +108,7 @@ class FrontEnd(Settings):
 
     @property
     def n_features(self) -> int:
-        """Unless they come from a `function`."""
+        """Unless they come from a `function`, or depend on the band."""
         return self.n_cepstra + min(self.n_deltas, self.n_cepstra) * self.deltas
 
 

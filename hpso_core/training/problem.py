@@ -113,6 +113,11 @@ class Problem:
         moments = kind.share(weights, kind.from_variances(np.broadcast_to(self.reference, means.shape)))
         return Batch.of(weights, means, moments, self.covariance_type)
 
+    def random_models(self, count: int) -> Batch:
+        """Models whose means are on random frames."""
+        rows = [self.rng.choice(len(self.frames), self.n_components, replace=False) for _ in range(count)]
+        return self.models_around(self.frames.values[np.array(rows)])
+
     @property
     def most_models(self) -> int:
         """The largest population that a trainer should choose by itself."""

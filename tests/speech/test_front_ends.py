@@ -78,3 +78,11 @@ def test_each_point_of_a_sweep_is_the_comparison_with_that_front_end():
 def test_ready_made_features_have_no_front_end_to_sweep():
     with pytest.raises(HPSOError, match="no front end"):
         compare("japanese-vowels", sweep={"n_cepstra": [8, 12]})
+
+
+@pytest.mark.parametrize(("rate", "count"), [(8000, 17), (16_000, 22)])
+def test_the_speakers_default_features_suit_the_band(rate, count):
+    noise = {"a": (np.random.default_rng(0).normal(0, 0.1, 3 * rate), rate)}
+    system = SpeakerID("em", 2).enrol(noise)
+    assert system.features(noise["a"]).shape[1] == count + 4
+    assert extract_features(*noise["a"], SpeakerID("em").front_end).shape[1] == count + 4

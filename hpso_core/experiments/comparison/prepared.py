@@ -49,7 +49,7 @@ class PreparedCorpus:
         self.train = Part(train, _without_analysis, self._training_frames)
         self.test = Part(test, _without_analysis, self._test_frames, tests=self.train)
         # The committee takes its features from the sound again, so these are the other methods' own.
-        front_end = settings.front_end_of(min(settings.names, key="committee".__eq__))
+        self._front_end = front_end = settings.front_end_of(min(settings.names, key="committee".__eq__))
         self.loader = FeatureLoader([self.train, self.test], front_end, jobs)
         is_sound = self.loader.extractor.rate is not None
         if not is_sound and settings.snr_db != (inf,):
@@ -65,7 +65,7 @@ class PreparedCorpus:
 
     def read(self) -> Iterator[Progress]:
         for changes in self.front_ends:  # impossible ones fail here, and not as every speaker's fault
-            changed(self.loader.extractor, changes)
+            self._all_frames([], self.loader.extractor, changes)
         yield from self.loader.load()
         if len(self.train.speakers) < 2 or not self.test.speakers:
             raise HPSOError(
@@ -93,7 +93,7 @@ class PreparedCorpus:
         for changes, seconds in product(self.front_ends, self.settings.train_seconds):
             kept = first_seconds([each.content for each in own], seconds, extractor.front_end.hop_ms)
             found[changes, seconds] = np.concatenate(
-                _all_frames(kept, extractor, changes)
+                self._all_frames(kept, extractor, changes)
                 if changes or seconds < inf
                 else [each.frames for each in own]
             )
@@ -105,22 +105,18 @@ class PreparedCorpus:
         contents, found = [each.content for each in own], {}
         clips = {condition: clips_of(contents, speech, condition, extractor) for condition in self.conditions}
         for changes in self.front_ends:
-            whole = _all_frames(contents, extractor, changes) if changes else [each.frames for each in own]
-            cut = {condition: _all_frames(each, extractor, changes) for condition, each in clips.items()}
+            whole = (
+                self._all_frames(contents, extractor, changes) if changes else [each.frames for each in own]
+            )
+            cut = {condition: self._all_frames(each, extractor, changes) for condition, each in clips.items()}
             found[changes] = HeldOut(np.concatenate(whole), cut)
         return found
 
-
-def _all_frames(clips: list[Content], extractor: Extractor, changes: Changes) -> list[np.ndarray]:
-    extractor = changed(extractor, changes)
-    return [_frames(clip, extractor) for clip in clips]
-
-
-def changed(extractor: Extractor, changes: Changes) -> Extractor:
-    """At the same rate, with a sweep's changes to the front end."""
-    if not (changes and extractor.rate):
-        return extractor
-    return Extractor.at(extractor.rate, replace(extractor.front_end, **dict(changes)))
+    def _all_frames(self, clips: list[Content], extractor: Extractor, changes: Changes) -> list[np.ndarray]:
+        """At the extractor's rate, with a sweep's changes to the front end."""
+        if changes and extractor.rate:
+            extractor = Extractor.at(extractor.rate, replace(self._front_end, **dict(changes)))
+        return [_frames(clip, extractor) for clip in clips]
 
 
 def _without_analysis(utterance: Utterance) -> Utterance:

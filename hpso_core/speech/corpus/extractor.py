@@ -20,6 +20,7 @@ from hpso_core.speech.features import (
     mel_filters,
     mel_power,
     own_features,
+    with_cepstra,
 )
 from hpso_core.speech.settings import FrontEnd
 from hpso_core.user_code import function_name
@@ -53,6 +54,7 @@ class Extractor:
     @classmethod
     def at(cls, rate: int, front_end: FrontEnd) -> "Extractor":
         front_end = replace(front_end, high_hz=front_end.high_hz or USABLE_BAND * rate / 2)
+        front_end = with_cepstra(front_end, rate)
         # Impossible settings fail here, once, and not for every file.
         mel_filters(rate, frame_samples(rate, front_end)[2], front_end)
         if not front_end.function:

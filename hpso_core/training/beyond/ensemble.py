@@ -58,6 +58,14 @@ def averaged(members: Batch) -> Batch:
     return Batch(whole.values, "full") if members.covariance_type == "tied" else whole
 
 
+def first_swarm(problem: Problem, settings: EnsembleSettings) -> Batch:
+    """The usual start, and others that differ from it."""
+    if settings.first_swarm == "perturbed":
+        perturbed = perturb(problem.start, settings, problem.rng)
+        return perturbed.like(perturbed.values.clip(*bounds(problem, settings.margin)))
+    return Batch.join([problem.start, problem.random_models(settings.population)[1:]])
+
+
 def ensemble(problem: Problem, settings: EnsembleSettings) -> Iterator[Snapshot]:
     """Yield the ensemble after each round, which adds every particle's new position to it."""
     settings = replace(settings, population=int(min(settings.population, problem.passes_left)))
@@ -72,14 +80,10 @@ def ensemble(problem: Problem, settings: EnsembleSettings) -> Iterator[Snapshot]
             model = maximise(model, evaluate(model, share, statistics=True).statistics, floors)
         return model
 
-    perturbed = perturb(problem.start, settings, problem.rng)
-    z = p_i = perturbed.like(perturbed.values.clip(z_min, z_max))
+    z = p_i = first_swarm(problem, settings)
     p_i_fitness, log_sum, members = np.full(N, -np.inf), np.full(len(frames), -np.inf), []
     for done in range(1, rounds + 1):
         shares = [draw_share(problem, settings) for _ in range(N)]
-        if settings.independent:
-            chosen = [problem.rng.choice(rows, M, replace=False) for rows in shares]
-            z = problem.models_around(frames.values[np.array(chosen)])
         starts = problem.repair(z)
         problem.charge(N * M, steps * len(shares[0]) + len(frames))
         z = Batch.join(thread_map(lambda job: train_member(*job), [(starts[n], shares[n]) for n in range(N)]))
@@ -94,7 +98,9 @@ def ensemble(problem: Problem, settings: EnsembleSettings) -> Iterator[Snapshot]
         yield Snapshot(
             z, found.fitness, p_i, p_i_fitness, averaged(Batch.join(members)), float(mean), stages, reason
         )
-        if not (reason or settings.independent):
+        if settings.independent:
+            z = problem.random_models(N)
+        elif not reason:
             z = mover(z, found.fitness, p_i, p_i_fitness, (done - 1) / max(rounds - 2, 1))
 
 

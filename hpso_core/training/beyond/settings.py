@@ -59,8 +59,15 @@ class HPSOPlusSettings(RestartsSettings):
 class EnsembleSettings(HPSOSettings):
     """The ensemble has population × (max_iter + 1) members."""
 
-    max_iter: int = changed_default(HPSOSettings, "max_iter", 3)
+    population: int = changed_default(HPSOSettings, "population", 20)
+    max_iter: int = changed_default(HPSOSettings, "max_iter", 1)
     em_steps: int = changed_default(HPSOSettings, "em_steps", 10)
+    first_swarm: str = setting(
+        "random",
+        "First swarm",
+        "Means on random frames, or the paper's perturbations, which differ less.",
+        choices=("random", "perturbed"),
+    )
     share: float = setting(0.35, "Share", "Of the frames, that each member is trained on.", low=0.01, high=1)
     block_frames: int = setting(30, "Block", "Frames in a row that are drawn together.", low=1, high=10**6)
     member_floor: float = setting(

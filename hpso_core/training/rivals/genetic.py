@@ -32,11 +32,10 @@ def survivors(fitness: np.ndarray, count: int) -> np.ndarray:
 
 
 def ga_em(problem: Problem, settings: GeneticSettings) -> Iterator[tuple[Batch, np.ndarray]]:
-    M, x, rng, passes = problem.n_components, problem.frames.values, problem.rng, settings.em_steps + 1
+    rng, passes = problem.rng, settings.em_steps + 1
     models, fitness = problem.start, problem.evaluate(problem.start).fitness
     yield models, fitness
-    rows = np.array([rng.choice(len(x), M, replace=False) for _ in range(settings.population - 1)])
-    new = Batch.join([problem.start, problem.models_around(x[rows])])
+    new = Batch.join([problem.start, problem.random_models(settings.population - 1)])
     while affordable := int(max(0, problem.passes_left - FINAL_PASSES) // passes):
         reached = climb(problem, new[:affordable], passes, settings.inertia)
         models, fitness = Batch.join([models, reached.models]), np.r_[fitness, reached.fitness]
