@@ -50,7 +50,7 @@ def rosenbrock(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def ackley(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     ripples = np.exp((np.cos(2 * np.pi * x) + np.cos(2 * np.pi * y)) / 2)
-    return 20 + np.e - 20 * np.exp(-0.2 * np.sqrt((x**2 + y**2) / 2)) - ripples
+    return 20 + np.exp(1) - 20 * np.exp(-0.2 * np.sqrt((x**2 + y**2) / 2)) - ripples
 
 
 # The standard test functions are to be minimised, so they are turned over. The summit of each is then 0.

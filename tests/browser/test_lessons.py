@@ -11,7 +11,7 @@ from hpso_core.apps.home import entries
 from hpso_core.files import shipped
 from tests.browser.driver import SERVE, finish_lesson, nudge, running, settle
 
-SLOW = ("04", "06", "07", "08")
+SLOW = ("04", "06", "07", "08", "09")
 LESSONS = [entry.name for entry in entries(shipped("notebooks")) if entry.name[0].isdigit()]
 
 

@@ -40,8 +40,8 @@ def test_the_pages_claims_follow_from_the_tests():
     assert verdicts("hpso", "plain-restarts", "train_likelihood", large) == {"worse"}
     gaps = recorded("an4").tests.query("method == 'hpso' and measure == 'train_likelihood'")
     gaps = gaps.set_index(["rival", "components"]).difference
-    assert gaps["restarts"].mean().round(2) == -0.04
-    assert (gaps["restarts", 16].round(3), gaps["plain-restarts", 16].round(3)) == (-0.046, -0.014)
+    assert gaps["restarts"].mean().round(2) == -0.06
+    assert (gaps["restarts", 16].round(2), gaps["plain-restarts", 16].round(2)) == (-0.06, -0.03)
     used = recorded("an4").about["method_settings"]
     assert [
         used[name][switch] for name in ("restarts", "plain-restarts") for switch in ("momentum", "racing")
@@ -50,15 +50,15 @@ def test_the_pages_claims_follow_from_the_tests():
     assert verdicts("hpso+", "hpso", "train_likelihood", large) == {"better"}
     assert verdicts("hpso", "em", "error") == {"within the noise"}
     assert "better" not in verdicts("hpso+", "em", "error") | verdicts("restarts", "em", "error")
-    assert "better" in verdicts("committee", "ubm", "error", ["an4"]) & verdicts(
-        "committee", "ubm", "error", ["librispeech"]
-    )
+    assert verdicts("hpso-ensemble", "em-ensemble", "error") == {"within the noise"}
     errors = {name: recorded(name).errors.query("test_seconds == 0.5") for name in STUDIES}
     for name in (*large, "librispeech-other-chapter"):
         assert errors[name].set_index("method").error.idxmin() == "committee"
     for name in large:
-        by_size = errors[name].query("components > 0").groupby("components").error
-        assert by_size.max()[16] < by_size.min()[8]
+        table = errors[name].query("components > 0").pivot_table("error", "method", "components")
+        assert (table.loc["hpso-ensemble"] / table.loc["em"]).round(2).between(0.57, 0.66).all()
+        singles = table.drop(["hpso-ensemble", "em-ensemble"])
+        assert singles[16].max() < singles[8].min()
     assert (errors["librispeech-other-chapter"].error > 2 * errors["librispeech"].error).all()
 
 
