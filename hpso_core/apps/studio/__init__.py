@@ -68,7 +68,7 @@ class Studio(Dashboard):
             "EM and HPSO train a mixture for each speaker, and the ensemble averages all that a swarm finds. "
             "The committee adapts shared background models."
         )
-        self.method = choice("System", systems, "committee", help=about, buttons=True)
+        self.method = choice("System", systems, "committee", help=about)
         about = "The widest that all the voices share, or a telephone's, which any clip can be compared in."
         self.band = choice("Band", BANDS, help=about, buttons=True).add_class("hpso-inline")
         self.follow(self.method, self.band)
