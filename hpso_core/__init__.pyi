@@ -11,6 +11,8 @@ from .experiments.replay import Replay as Replay
 from .experiments.results import Results as Results
 from .experiments.results import recorded as recorded
 from .experiments.settings import Comparison as Comparison
+from .experiments.trajectories import swarm_trajectories as swarm_trajectories
+from .experiments.trajectories import swarm_trajectory as swarm_trajectory
 from .mixture.batch import Batch as Batch
 from .mixture.model import Mixture as Mixture
 from .speakers.metrics import det_curve as det_curve

@@ -73,7 +73,7 @@ def test_enrol_passes_on_its_options_and_names_a_bad_file():
     assert answer.stderr.count("bad.wav") == 1
     system = SpeakerID.load("voices.npz")
     assert (system.method, system.seed, system.options["max_iter"]) == ("hpso", 4, 2)
-    assert system.models["Ann"].means.shape == (3, 16)
+    assert system.models["Ann"].means.shape == (3, 12)
 
 
 def test_speakers_are_added_removed_and_renamed_in_place():

@@ -246,7 +246,7 @@ def test_a_typed_number_applies_or_is_refused_in_words(visit):
 
     control(page, "EM steps").get_by_role("textbox").fill("4")
     download(page, "PNG")  # without Enter
-    expect(code).to_contain_text("w=7.5, em_steps=4")
+    expect(code).to_contain_text("em_steps=4, w=7.5")
     box.fill("1")
     press(page, "Restore the paper's settings")
     expect(code).to_contain_text("fit(X)")

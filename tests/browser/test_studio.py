@@ -92,7 +92,7 @@ def test_a_stranger_enrols_by_microphone_and_is_then_known(visit, guest, server)
 
 def test_voices_are_edited_saved_and_loaded_by_another_visitor(visit):
     page, hostile = visit(STUDIO), "<img src=x> $x_$"
-    page.locator("select").select_option(label="Russian")
+    page.get_by_label("Add a bundled voice").select_option(label="Russian")
     page.get_by_label("Remove English").dblclick(delay=150)
     expect_voices(page, [*FIRST[1:], "Russian"])
     rename(page, "French", hostile)
