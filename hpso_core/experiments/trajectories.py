@@ -88,7 +88,7 @@ def _surface(function: Any) -> Surface:
 def swarm_trajectories(
     count: int, seed: int = 0, function: Any = "mixture", **options: Any
 ) -> list[SwarmTrajectory]:
-    """Independent swarms that follow equations (8) and (9), each from rest at random places on the map.
+    """`count` swarms that follow equations (8) and (9), each from rest at places that `seed` decides.
 
     `function` is "mixture", "rastrigin", "rosenbrock", "ackley", your own `function(x, y)` or a `Surface`.
     `options` are those of `HPSOSettings`. The swarms move in step, so that one call serves them all.
@@ -119,7 +119,7 @@ def swarm_trajectories(
 
 
 def swarm_trajectory(seed: int = 0, function: Any = "mixture", **options: Any) -> SwarmTrajectory:
-    """One of `swarm_trajectories`.
+    """One swarm. `seed`, `function` and `options` are those of `swarm_trajectories`.
 
     >>> swarm_trajectory(function="ackley", population=4, max_iter=9).positions.shape
     (10, 4, 2)
