@@ -44,7 +44,7 @@ ABLATIONS = {
 
 def measure(train: Corpus, test: Corpus, n_components: int, speakers: int | None, seeds: int) -> pd.DataFrame:
     extractor, rows = (
-        FeatureLoader([for_enrolment(half, False) for half in (train, test)], FrontEnd()).extractor,
+        FeatureLoader([for_enrolment(half) for half in (train, test)], FrontEnd()).extractor,
         [],
     )
     halves = train.by_speaker(), test.by_speaker()

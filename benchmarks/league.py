@@ -33,7 +33,7 @@ TABLES = datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer, da
 
 
 def speakers_frames(corpus: str, count: int) -> list[np.ndarray]:
-    part = for_enrolment(load_corpus(corpus).for_training(), augment=False)
+    part = for_enrolment(load_corpus(corpus).for_training())
     list(FeatureLoader([part], SPEAKER_FRONT_END).load())
     return [each.frames for each in part.speakers.values()][:count]
 

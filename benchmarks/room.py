@@ -1,6 +1,7 @@
 """Two voices from one room, with and without the bundled ones: `python -m benchmarks.room CORPUS`."""
 
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,8 @@ def main(corpus: str) -> None:
         friends = [opening(test[name], CLIP_SECONDS, 2) for name in pair]
         strangers = [opening(test[name], CLIP_SECONDS) for name in names[2 : 2 + STRANGERS]]
         for rates, others in zip(found.values(), ({}, bundled), strict=True):
-            system = SpeakerID().enrol(others | pair)
+            with warnings.catch_warnings(action="ignore"):  # that the bundled voices narrow the band
+                system = SpeakerID().enrol(others | pair)
             answers = system.identify(friends)
             right = answers.known & (answers.speaker == np.repeat(names[:2], 2))
             rates.append([right.mean(), 1 - system.identify(strangers).known.mean()])

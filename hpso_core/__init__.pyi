@@ -15,13 +15,16 @@ from .experiments.trajectories import swarm_trajectories as swarm_trajectories
 from .experiments.trajectories import swarm_trajectory as swarm_trajectory
 from .mixture.batch import Batch as Batch
 from .mixture.model import Mixture as Mixture
+from .speakers.metrics import cllr as cllr
 from .speakers.metrics import det_curve as det_curve
 from .speakers.metrics import eer as eer
+from .speakers.metrics import min_cllr as min_cllr
 from .speakers.metrics import min_dcf as min_dcf
 from .speakers.system import SpeakerID as SpeakerID
 from .speech.audio import Audio as Audio
 from .speech.bundled import other_language as other_language
 from .speech.bundled import voices as voices
+from .speech.channels import through_channel as through_channel
 from .speech.corpus import load_corpus as load_corpus
 from .speech.corpus.collection import Corpus as Corpus
 from .speech.corpus.sources import load_audio as load_audio

@@ -48,7 +48,7 @@ def encode(signal, rate, kind="wav", bit_rate=None, **options):
     with av.open(file, "w", container_name, container_options=options) as container:
         stream = container.add_stream(codec, rate, layout=layout)
         if bit_rate:
-            stream.bit_rate = bit_rate
+            stream.codec_context.bit_rate = bit_rate
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()
 

@@ -9,6 +9,7 @@ import typer
 import hpso_core
 from hpso_core.cli.terminal import (
     CORPUS,
+    Background,
     CovarianceType,
     Features,
     FrontEndOptions,
@@ -31,9 +32,8 @@ DEFAULTS = Comparison()
 def _option(name: str, *flags: str) -> Any:
     """The option for a setting, in the setting's own words."""
     spec, default = Comparison.specs()[name], DEFAULTS.keywords()[name]
-    about = spec.help + (
-        f" Choose from {', '.join(spec.choices)}, or give MODULE:NAME." if spec.choices else ""
-    )
+    own = ", or give MODULE:NAME" * (name == "methods")
+    about = spec.help + (f" Choose from {', '.join(spec.choices)}{own}." if spec.choices else "")
     if not isinstance(default, tuple):
         return typer.Option(
             *flags, metavar="N", help=f"{about}  [default: {default:.3g}]", show_default=False
@@ -71,6 +71,12 @@ def compare(
     test_seconds: Annotated[list[str] | None, _option("test_seconds")] = None,
     train_seconds: Annotated[list[str] | None, _option("train_seconds")] = None,
     snr_db: Annotated[list[str] | None, _option("snr_db")] = None,
+    noise: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A recording to add at --snr-db, in place of white noise."),
+    ] = None,
+    channel: Annotated[list[str] | None, _option("channel")] = None,
+    background: Background = None,
     options: Annotated[
         list[str] | None,
         typer.Option(
@@ -114,6 +120,7 @@ def compare(
         "test_seconds": test_seconds,
         "train_seconds": train_seconds,
         "snr_db": snr_db,
+        "channel": channel,
     }
     settings: dict[str, Any] = {name: parse_list(*texts) for name, texts in lists.items() if texts}
     if methods:
@@ -131,6 +138,8 @@ def compare(
         results = hpso_core.compare(
             train,
             test,
+            background=background,
+            noise=noise,
             folder=output,
             overwrite=overwrite,
             keep_fits=keep_fits,

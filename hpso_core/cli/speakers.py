@@ -11,6 +11,7 @@ from hpso_core.cli.terminal import (
     CORPUS,
     FAILED,
     SOME_SKIPPED,
+    Background,
     CovarianceType,
     Features,
     FrontEndOptions,
@@ -59,13 +60,14 @@ def enrol(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting of the method.")
     ] = None,
     front_end: FrontEndOptions = None,
-    background: Annotated[
-        str | None, typer.Option(metavar="CORPUS", help="Other people's speech, for the background models.")
-    ] = None,
+    background: Background = None,
     speaker_level: SpeakerLevel = None,
     speaker_pattern: SpeakerPattern = None,
     features: Features = None,
     add: Annotated[bool, typer.Option("--add", help="Add the speakers to an existing model file.")] = False,
+    extend: Annotated[
+        bool, typer.Option("--extend", help="As --add, but a speaker who is there already gets more speech.")
+    ] = False,
     remove: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Remove a speaker from an existing model file.")
     ] = None,
@@ -82,6 +84,7 @@ def enrol(
     hpso enrol recordings -o paper.npz --method hpso --components 16
     hpso enrol newcomers -o voices.npz --add --remove Alice
     """
+    add |= extend
     changing = bool(add or remove or rename)
     if corpus is None and (add or not changing):
         raise HPSOError("Name a corpus, such as a folder with a folder of recordings for each speaker.")
@@ -118,6 +121,7 @@ def enrol(
             system.enrol(
                 corpus,
                 background,
+                extend=extend,
                 speaker_level=speaker_level,
                 speaker_pattern=speaker_pattern,
                 features=columns,
@@ -137,8 +141,10 @@ def _summarise(system: "hpso_core.SpeakerID", output: Path) -> None:
     )
     if system.report:
         print(printable(system.report.summary()))
-    print("\nError rates (0 to 1) to expect on recordings like these, by seconds of speech:")
-    print_table(system.expected_errors().dropna(axis=1, how="all").reset_index())
+    for changed, kind in enumerate(("recordings like these", "other rooms and microphones, as simulated")):
+        if len(expected := system.expected_errors(bool(changed))):
+            print(f"\nError rates (0 to 1) to expect on {kind}, by seconds of speech:")
+            print_table(expected.dropna(axis=1, how="all").reset_index())
 
 
 def identify(

@@ -34,6 +34,9 @@ SpeakerLevel = Annotated[
     typer.Option(min=SPEAKER_LEVEL.low, metavar="N", help=SPEAKER_LEVEL.help),
 ]
 SpeakerPattern = Annotated[str | None, typer.Option(metavar="PATTERN", help=SPEAKER_PATTERN.help)]
+Background = Annotated[
+    str | None, typer.Option(metavar="CORPUS", help="Other people's speech, for the background models.")
+]
 Features = Annotated[
     str | None,
     typer.Option(metavar="A,B", help="A table's feature columns. By default, ids and times are left out."),

@@ -21,6 +21,8 @@ def compare(
     train: Any = "voices",
     test: Any = None,
     *,
+    background: Any = None,
+    noise: Any = None,
     folder: str | Path | None = None,
     overwrite: bool = False,
     keep_fits: bool = False,
@@ -38,6 +40,10 @@ def compare(
     ----------
     train, test
         Anything that `load_corpus` takes. Without `test`, `train` is split by recording.
+    background
+        A corpus of other people, whose speech also trains the UBMs of "ubm" and "committee".
+    noise
+        A recording to add to the test clips at `snr_db`, in place of white noise.
     folder : path or None
         Gets the report, and holds finished fits until the run ends. Without it, nothing is written.
     overwrite : bool
@@ -73,6 +79,8 @@ def compare(
         train,
         test,
         settings=checked,
+        background=background,
+        noise=noise,
         speaker_level=speaker_level,
         speaker_pattern=speaker_pattern,
         features=features,

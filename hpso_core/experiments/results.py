@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
-from math import inf
+from math import inf, nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ from hpso_core.experiments.folder import FIGURE_NAMES, TABLES, write_folder
 from hpso_core.experiments.settings import label_of
 from hpso_core.files import looked_in, shipped, user_path
 from hpso_core.speakers.settings import ADAPTED
+from hpso_core.speech.settings import CHANNEL_NAMES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -91,7 +92,7 @@ class Results:
         """
         write_folder(user_path(folder), plots.report_files(self), self.about, overwrite)
 
-    def plot(self, kind: str = "errors", **wanted: float) -> "Figure":
+    def plot(self, kind: str = "errors", **wanted: Any) -> "Figure":
         """A figure of this `kind`: "errors", "differences", "convergence", "sweep", "confusion" or "det".
 
         The last four show one M and condition, which `wanted` may pick, as in `components=8, test_seconds=1`.
@@ -126,7 +127,7 @@ class Results:
             [[cells.get((label, *column), "…") for column in columns] for label in labels], labels, columns
         )
 
-    def table_html(self, marked: Mapping[str, float] | None = None) -> str:
+    def table_html(self, marked: Mapping[str, Any] | None = None) -> str:
         """`table` for a page. The cells of the `marked` M and condition get the class "hpso-marked"."""
         table = self.table().rename(index=escape).rename_axis(columns=["Error in %", "(95% interval)"])
         for column in table:
@@ -216,6 +217,8 @@ def _migrate_first_format(about: dict[str, Any], tables: dict[str, pd.DataFrame]
     """In the first results folders, any `front_end` was for all methods, and seeds were not tested."""
     about["settings"]["same_features"] = about["settings"]["front_end"] is not None
     about |= {
+        "background": None,
+        "noise": None,
         "speaker_pattern": None,
         "features": None,
         "read": "",
@@ -229,8 +232,13 @@ def _migrate_first_format(about: dict[str, Any], tables: dict[str, pd.DataFrame]
     # The default features were the classic ones. One command cannot give those beside the committee's own.
     if about["rate"] and (settings["same_features"] or "committee" not in settings["methods"]):
         settings["front_end"] = CLASSIC | (settings["front_end"] or {})
+    settings["channel"] = ["unchanged"]
+    for table in tables.values():
+        if "snr_db" in table:
+            table["channel"] = table.snr_db.map(lambda _: "unchanged", na_action="ignore")
+    tables["errors"] = tables["errors"].assign(min_dcf=nan, cllr=nan, min_cllr=nan)
     if "tests" in tables:
-        missing = dict.fromkeys(("low_here", "high_here", "p_here", "p_adjusted_here"), float("nan"))
+        missing = dict.fromkeys(("low_here", "high_here", "p_here", "p_adjusted_here"), nan)
         tables["tests"] = tables["tests"].assign(**missing, verdict_here=UNTESTED)
 
 
@@ -243,9 +251,9 @@ def condition_label(row: Any) -> str:
     """Such as "0.5 s clips, 10 dB SNR", from a row of any table."""
     forms = {"test_seconds": "{:g} s clips", "snr_db": "{:g} dB SNR", "train_seconds": "trained on {:g} s"}
     whole = ["whole recordings"] if row.get("test_seconds") == inf else []
-    return ", ".join(
-        whole + [form.format(row[name]) for name, form in forms.items() if row.get(name, inf) < inf]
-    )
+    numbers = [form.format(row[name]) for name, form in forms.items() if row.get(name, inf) < inf]
+    channel = [row["channel"]] if row.get("channel") in CHANNEL_NAMES[1:] else []
+    return ", ".join(whole + numbers + channel)
 
 
 def recorded(name: str) -> Results:

@@ -8,7 +8,7 @@ from typing import Any
 from hpso_core.errors import HPSOError
 from hpso_core.settings import COVARIANCE_TYPE, Settings, Spec, plain, setting
 from hpso_core.speakers.settings import ADAPTED, SPEAKER_FRONT_END, front_end_for, trainer_for
-from hpso_core.speech.settings import FrontEnd
+from hpso_core.speech.settings import CHANNEL_NAMES, FrontEnd
 from hpso_core.training.methods import METHODS, Method
 from hpso_core.training.settings import COMPONENTS, SEED
 
@@ -18,7 +18,9 @@ CONTROLS = ("em-converged", "restarts", "plain-restarts")
 # Infinity stands for these words, so that the result tables hold only numbers.
 UNLIMITED = {"test_seconds": "whole", "train_seconds": "all", "snr_db": "clean"}
 ENTRY = ["method", "variant", "components", "train_seconds"]  # the columns that every table starts with
-ERROR_COLUMNS = ("test_seconds", "snr_db", "error", "low", "high", "eer", "seeds", "speakers", "clips")
+CONDITION = ["test_seconds", "snr_db", "channel"]
+VERIFICATION = ["eer", "min_dcf", "cllr", "min_cllr"]
+ERROR_COLUMNS = (*CONDITION, "error", "low", "high", *VERIFICATION, "seeds", "speakers", "clips")
 READING = ("speaker_level", "speaker_pattern", "features")  # what `load_corpus` may need to be told
 MAX_VALUES = 50
 JOBS = Spec(None, "Jobs", "How many cores to use. The default is all.", int, low=1, high=1024)
@@ -66,10 +68,17 @@ class Comparison(Settings):
     snr_db: tuple[float, ...] = setting(
         (inf,),
         "Noise (dB SNR)",
-        "Add white noise to the test clips, this far below the speech, or leave them 'clean'.",
+        "Add noise to the test clips, this far below the speech, or leave them 'clean'.",
         kind=float,
         low=-20,
         high=100,
+    )
+    channel: tuple[str, ...] = setting(
+        ("unchanged",),
+        "Channel",
+        "Play the test clips through a simulated room, microphone, fan, all three (laptop), line or codec.",
+        kind=str,
+        choices=CHANNEL_NAMES,
     )
     test_share: float = setting(
         1 / 3,

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import chain
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,12 @@ from hpso_core.mixture.engine import thread_count
 from hpso_core.mixture.engine.threads import limit_threads
 from hpso_core.progress import Progress
 from hpso_core.speakers.settings import ADAPTED
+from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
+from hpso_core.speech.corpus.recording import content_hash
+from hpso_core.speech.corpus.sources import load_audio
+from hpso_core.speech.features import SILENCE
 from hpso_core.training.methods import Method
 from hpso_core.user_code import function_name, reference_to
 
@@ -59,6 +64,8 @@ def comparing(
     test: Any = None,
     *,
     settings: Comparison | Mapping[str, Any] | None = None,
+    background: Any = None,
+    noise: Any = None,
     speaker_level: int | None = None,
     speaker_pattern: str | None = None,
     features: Sequence[str] | None = None,
@@ -86,13 +93,16 @@ def comparing(
             raise HPSOError(
                 f"That is {count:,} fits, and the limit is {MAX_FITS:,}. Use fewer seeds or values."
             )
-        prepared = PreparedCorpus(*halves, settings, entries, jobs)
+        others = _background(background, halves[0], settings)
+        noise_name, noise_sound = _noise(noise, settings)
+        prepared = PreparedCorpus(*halves, settings, entries, jobs, others, noise_sound)
         for now in prepared.read():
             yield Step(now.stage, now.done, now.total)
 
         tasks, keys = _tasks(prepared, entries)
         sources = [half.name for half in halves[: 1 + (test is not None)]]
-        about = _about(prepared, entries, {"sources": sources, **reading})
+        extras = {"background": None if others is None else others.name, "noise": noise_name}
+        about = _about(prepared, entries, {"sources": sources, **extras, **reading})
         yield Step("Training", 0, len(tasks), about)
         store = Store(None if keep is None else user_path(keep))
         kept = {key: found for key in tasks if (found := store.get(key)) is not None}
@@ -129,6 +139,28 @@ def _halves(train: Any, test: Any, settings: Comparison, reading: dict[str, Any]
     reading = reading | {"features": corpus.feature_names or None}
     other = load_corpus(test, **reading)
     return corpus.for_training(), other.for_testing()  # either may have splits of its own
+
+
+def _background(source: Any, train: Corpus, settings: Comparison) -> Corpus | None:
+    if source is None:
+        return None
+    if not set(settings.names) & set(ADAPTED):
+        raise HPSOError(
+            "A background trains the UBMs of ubm and committee. Compare one of them, or leave it out."
+        )
+    return load_corpus(source, features=train.feature_names or None).for_training()
+
+
+def _noise(source: Any, settings: Comparison) -> tuple[str | None, Audio | None]:
+    """Its name, and its sound."""
+    if source is None:
+        return None, None
+    if min(settings.snr_db) == inf:
+        raise HPSOError("A noise needs a level. Give snr_db (--snr-db) too, such as 10.")
+    name, sound = str(source) if isinstance(source, str | Path) else "noise", load_audio(source)
+    if not len(sound.signal) or np.ptp(sound.signal) < SILENCE:
+        raise HPSOError(f"{name} is silent. Give a recording of noise.")
+    return name, sound
 
 
 def _tasks(prepared: PreparedCorpus, entries: list[Entry]) -> tuple[dict[str, Any], dict[Round, list[str]]]:
@@ -171,6 +203,10 @@ def _about(prepared: PreparedCorpus, entries: list[Entry], source: dict[str, Any
     """What a reader needs in order to judge the run, and to repeat it."""
     halves = {"train": prepared.train.speech, "test": prepared.test.speech}
     hashes = [[speech.hashes for speech in half.values()] for half in halves.values()]
+    hashes += (
+        [[speech.hashes for speech in prepared.background.speech.values()]] if prepared.background else []
+    )
+    hashes += [[[content_hash(prepared.noise)]]] if prepared.noise else []
     report, settings = prepared.loader.report(), prepared.settings
     about = {
         "corpus": prepared.name,

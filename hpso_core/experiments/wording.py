@@ -58,6 +58,10 @@ def cautions(results: Results) -> list[str]:
         notes.append(
             "Likelihoods of different features cannot be compared, so judge the sweep by its errors."
         )
+    if about["noise"]:
+        notes.append("The noise is a recording, and not white.")
+    if about["background"]:
+        notes.append("A background corpus also trained the UBMs.")
     if about["skipped"]:
         notes.append(f"Files or speakers left out: {len(about['skipped'])}.")
     if about["notes"]:
@@ -100,6 +104,18 @@ def training_table(results: Results) -> pd.DataFrame:
         for row in results.training.to_dict("records")
     }
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def verification_table(results: Results) -> pd.DataFrame:
+    """How well each entry tells true claims from false ones, in each condition."""
+    titles = {"eer": "EER (%)", "min_dcf": "minDCF", "cllr": "Cllr", "min_cllr": "minCllr"}
+    rows = results.errors.to_dict("records")
+    cells = [
+        {"Test": condition_label(row | {"train_seconds": float("inf")})}
+        | {title: "–" if pd.isna(row[name]) else f"{row[name]:.2f}" for name, title in titles.items()}
+        for row in rows
+    ]
+    return pd.DataFrame(cells, list(map(_name, rows)))
 
 
 def tests_table(results: Results, measure: str) -> pd.DataFrame:
@@ -167,7 +183,9 @@ def _changed(results: Results) -> dict[str, Any]:
     }  # they may be a user's code
     used = Comparison(**{name: settings[name] for name in settings.keys() - named}).keywords() | named
     changed = {name: value for name, value in used.items() if value != defaults[name]}
-    return changed | {name: results.about[name] for name in READING if results.about[name]}
+    return changed | {
+        name: results.about[name] for name in (*READING, "background", "noise") if results.about[name]
+    }
 
 
 class _Source(str):

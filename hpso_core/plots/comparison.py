@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from hpso_core.errors import HPSOError
 from hpso_core.experiments.results import NOISE, Results, condition_label, entry_label, size_label
-from hpso_core.experiments.settings import label_of
+from hpso_core.experiments.settings import CONDITION, label_of
 from hpso_core.plots.style import (
     COLOURS,
     FAINT,
@@ -131,9 +131,9 @@ def _columns(panels: int, most: int) -> int:
     return panels if panels <= most else (panels + 1) // 2
 
 
-def choose(table: pd.DataFrame, **wanted: float) -> pd.DataFrame:
+def choose(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
     """The rows of one M and condition: those `wanted`, or else the last M and the first condition."""
-    for name in ("train_seconds", "test_seconds", "snr_db", "components"):
+    for name in ("train_seconds", *CONDITION, "components"):
         if name in table:
             usual = table[name].max() if name == "components" else table[name].iloc[0]
             value = wanted.get(name, usual)
@@ -164,7 +164,7 @@ def setting_label(table: pd.DataFrame) -> str:
     return ", ".join(filter(None, (size_label(table.components.max()), condition_label(table.iloc[0]))))
 
 
-def plot_det(results: Results, width: int = 640, **wanted: float) -> Figure:
+def plot_det(results: Results, width: int = 640, **wanted: Any) -> Figure:
     """Verification: misses against false accepts as the threshold moves. `wanted` picks M and a condition."""
     table, figure = choose(results.det, **wanted), new_figure(width, 440)
     panel = figure.subplots()
@@ -186,7 +186,7 @@ def plot_det(results: Results, width: int = 640, **wanted: float) -> Figure:
     return figure
 
 
-def plot_confusion(results: Results, width: int = WIDTH, **wanted: float) -> Figure:
+def plot_confusion(results: Results, width: int = WIDTH, **wanted: Any) -> Figure:
     """Who was named as whom, as a share of each speaker's clips. `wanted` picks M and a condition."""
     if results.confusion.empty:
         raise HPSOError(

@@ -138,7 +138,13 @@ def _page(results: Results, images: dict[str, str]) -> str:
             images.get("convergence", ""),
         ],
         "Sweep": [images.get("sweep", "")],
-        "Confusions and verification": [images.get("confusion", ""), images["det"]],
+        "Confusions and verification": [
+            images.get("confusion", ""),
+            images["det"],
+            '<p class="note">Lower is better. minDCF is for a prior of 0.01 and equal costs. Only calibrated '
+            "log-likelihood ratios have a Cllr, and minCllr is what the best calibration would give.</p>",
+            html_table(wording.verification_table(results)),
+        ],
         "What was read": [html_list(wording.what_was_read(results))],
         "Method": [html_list(METHOD)],
         "Repeat this run": [

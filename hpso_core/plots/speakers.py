@@ -59,14 +59,14 @@ def add_evidence(axes: Axes, evidence: pd.DataFrame) -> None:
 
 def add_decision(axes: Axes, match: float, threshold: float, colour: str = INK) -> None:
     """The closest speaker's match beside the threshold that turns strangers away."""
-    reach = max(1.0, 1.25 * abs(match - threshold))
+    reach = max(4.0, 1.25 * abs(match - threshold))
     low, high, known = threshold - reach, threshold + reach, match >= threshold
     axes.hlines([0, 0], [low, threshold], [threshold, high], color=[FAINT, colour], linewidth=9, alpha=0.4)
     axes.vlines(threshold, -0.45, 1.3, color=INK, linewidth=1.2)
     axes.scatter(match, 0, 230, colour if known else INK, edgecolors="white", linewidths=1.5, zorder=3)
     for word, side, chosen in (("unknown", -1, not known), ("known", 1, known)):
         axes.text(threshold + side * reach / 2, 0.65, word, ha="center", fontsize=11, **_stress(chosen))
-    axes.set(xlim=(low, high), ylim=(-0.7, 1.5), yticks=[], xlabel="Match (nats per frame)")
+    axes.set(xlim=(low, high), ylim=(-0.7, 1.5), yticks=[], xlabel="Match (log-likelihood ratio)")
     axes.grid(False)
     axes.spines["left"].set_visible(False)
 

@@ -1,167 +1,167 @@
-"""Open-set calibration: the thresholds that tell an enrolled speaker from an impostor (a stranger).
+"""Calibration: from a match to a log-likelihood ratio (LLR) of that speaker against an impostor.
 
-They come from cross-validation on the enrolment audio. Each fold trains a small committee without some
-speakers, who act as impostors, and without a part of everyone's audio, which supplies the test clips.
+It is one logistic regression on the trials of `trials.py`, fitted again whenever the roster changes.
+docs/algorithm.md gives the formula.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.special import expit
 
-from hpso_core.mixture.engine import thread_map
-from hpso_core.speakers.enrolment import EnrolmentData
-from hpso_core.speakers.ubm.committee import Committee
-from hpso_core.speech.features import feature_variance
+from hpso_core.speakers.metrics import cohort_scores
+from hpso_core.speakers.trials import PSEUDO_IMPOSTOR, RIVAL, TARGET
+from hpso_core.speakers.ubm.committee import Evidence
 
-FOLDS = 4
-CLIP_FRAMES = (12, 50, 100, 200, 400)
-ALL_FRAMES, SPEAKER_FRAMES = 1_000_000, (1600, 12_000)  # calibration copies the frames that it uses
-CLIPS_PER_FOLD = 200
-STEADY = 0.15  # a clip with under this share of the enrolment clips' median `feature_variance` is not a voice
+HALF_TRUSTED_FRAMES, HALF_TRUSTED_COHORT = 100, 4
+UNKNOWN_RELIEF = 0.25
+NEAR_IMPOSTORS = 2  # how many rivals a speaker's pseudo-impostors count as
+RIDGE = 0.007  # the trials are few and easier than life, so the regression must not grow too sure
+NOISE_SLOPE = 10  # nats for speech against steady noise, for each factor of e in the variance
 COLUMNS = (
-    "frames",
     "threshold",
     "enrolled_rejected",
     "strangers_accepted",
     "claim_threshold",
     "true_claims_rejected",
     "false_claims_accepted",
-    "least_variance",
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    table: np.ndarray  # a row of COLUMNS for each length of clip
-    margins: np.ndarray  # (S,) how much more than the thresholds each speaker needs
+    trials: np.ndarray  # of `TRIAL`
+    n_speakers: int
+    noise_variance: float  # a clip whose `feature_variance` is this may as well be steady noise as speech
 
-    def pieces(self, x: np.ndarray) -> list[np.ndarray]:
-        """Cut a recording into equal pieces, none longer than the longest clips that were calibrated."""
-        return np.array_split(x, int(np.ceil(len(x) / self.table[-1, 0])))
+    def adding(self, trials: np.ndarray) -> "Calibration":
+        n_speakers = max(self.n_speakers, trials["speaker"].max() + 1)
+        return Calibration(np.concatenate([self.trials, trials]), int(n_speakers), self.noise_variance)
 
-    def at(self, frames: np.ndarray, column: str) -> np.ndarray:
-        """A column's value for clips of these lengths."""
-        return np.interp(np.log(frames), np.log(self.table[:, 0]), self.table[:, COLUMNS.index(column)])
+    def keeping(self, speakers: Sequence[int]) -> "Calibration":
+        """These must be in rising order."""
+        trials = self.trials[np.isin(self.trials["speaker"], speakers)]
+        trials = trials[np.isin(trials["model"], speakers)]
+        for role in ("speaker", "model"):
+            trials[role] = np.searchsorted(speakers, trials[role])
+        return Calibration(trials, len(speakers), self.noise_variance)
 
-    def joined(self, later: "Calibration") -> "Calibration":
-        """With speakers who were added later. The tables are averaged, weighted by their speakers."""
-        margins = np.concatenate([self.margins, later.margins])
-        table, rows = self.table.copy(), min(len(self.table), len(later.table))
-        ours, theirs = table[:rows], later.table[:rows]
-        ours[:] = np.where(np.isnan(ours), theirs, ours + (theirs - ours) * len(later.margins) / len(margins))
-        return Calibration(table, margins)
+    @property
+    def threshold(self) -> float:
+        """The LLR at which one speaker is as likely as a stranger: the log of the prior odds against them."""
+        return float(np.log(self.n_speakers - 1 + NEAR_IMPOSTORS))
 
+    def ratios(self, evidence: Evidence, frames: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        """The LLRs (C, S), for clips of these lengths and with this `feature_variance`."""
+        claims = {
+            "model": np.arange(self.n_speakers),
+            "frames": frames[:, None],
+            "match": evidence.matches,
+            "mismatch": evidence.mismatch[:, None],
+            "unknown": evidence.unknown[:, None],
+            "cohort": cohort_scores(evidence.speakers),
+            "cohort_size": self.n_speakers - 1,
+        }
+        weighted = zip(self._coefficients, self._terms(claims), strict=True)
+        against_impostor = sum(weight * term for weight, term in weighted)
+        # An impostor may also be no voice at all, though it resembles the pauses in somebody's room.
+        with np.errstate(divide="ignore"):
+            against_noise = NOISE_SLOPE * np.log((variance + 1e-30) / self.noise_variance)
+        return -np.logaddexp(-against_impostor, -against_noise[:, None])
 
-def _clips(x: np.ndarray, length: int) -> list[np.ndarray]:
-    """Clips of `length` frames. A speaker with less speech than most gives one that is up to half shorter."""
-    starts = range(0, max(len(x) - length, 0) + 1, length) if 2 * len(x) >= length else ()
-    return [x[start : start + length] for start in starts]
+    def probabilities(self, ratios: np.ndarray) -> np.ndarray:
+        """That each speaker is speaking, by Bayes' rule. What a row lacks of 1 is a stranger's."""
+        odds = ratios - self.threshold
+        return np.exp(odds - np.logaddexp.reduce(odds, axis=1, initial=0, keepdims=True))
 
+    def error_rates(self, changed: bool) -> pd.DataFrame:
+        """Of the trials in the enrolment's own channel or in `changed` ones, with a row for each length."""
+        chosen, rivals, rows = self.trials["changed"] == changed, self.n_speakers - 1, {}
+        for frames in np.unique(self.trials["frames"][chosen]):
+            here = chosen & (self.trials["frames"] == frames)
+            known, accepted = self._passing(here, self.threshold), self._passing(here, 0)
+            # A stranger must fail against everyone, of whom one may be near.
+            stranger_fails = (1 - known[RIVAL]) ** rivals * (1 - known[PSEUDO_IMPOSTOR])
+            false_claims = (rivals * accepted[RIVAL] + accepted[PSEUDO_IMPOSTOR]) / (rivals + 1)
+            identifying = self.threshold, 1 - known[TARGET], 1 - stranger_fails
+            rows[frames] = [*identifying, 0, 1 - accepted[TARGET], false_claims]
+        return pd.DataFrame(list(rows.values()), np.array(list(rows)), COLUMNS, float)
 
-def calibrate(
-    speakers: Sequence[EnrolmentData], train: Callable[[list[np.ndarray]], Committee], earlier: int = 0
-) -> Calibration:
-    """Calibrate on each speaker's frames.
+    def _passing(self, rows: np.ndarray, threshold: float) -> np.ndarray:
+        """For each kind of trial, the share of these that reach the threshold.
 
-    `train` makes a committee from the frames that a fold enrols, beside `earlier` enrolled speakers.
-    """
-    most = int(np.clip(ALL_FRAMES / len(speakers), *SPEAKER_FRAMES))
-    parts = {earlier + s: data.folds(FOLDS, most) for s, data in enumerate(speakers)}
-    usual = np.median([len(own[-1][0]) for own in parts.values()])
-    lengths = [length for length in CLIP_FRAMES if length <= usual]
-
-    def run_fold(fold: int) -> list[Trials]:
-        enrolled = [s for s in parts if s % FOLDS != fold] or ([] if earlier else [0])
-        training = [
-            np.vstack([x for part in parts[s][:fold] + parts[s][fold + 1 :] for x in part]) for s in enrolled
-        ]
-        committee, trials = train(training).adding(training) if training else train(training), []
-        held_out = [(s, x) for s, own in parts.items() for x, _ in ([own[fold]] if s in enrolled else own)]
-        for length in lengths:
-            offered = [(s, clip) for s, x in held_out for clip in _clips(x, length)]
-            chosen = np.random.default_rng(fold).permutation(len(offered))[:CLIPS_PER_FOLD]
-            who, clips = zip(*(offered[index] for index in chosen), strict=True)
-            evidence, unknown = committee.evidence(clips)
-            matches = np.full((len(clips), earlier + len(parts)), -np.inf)
-            matches[:, [*range(earlier), *enrolled]] = (evidence - unknown[:, None]) / [
-                [len(x)] for x in clips
-            ]
-            trials.append(Trials(np.array(who), matches))
-        return trials
-
-    folds = zip(*thread_map(run_fold, range(FOLDS)), strict=True)
-    by_length = [Trials(*map(np.concatenate, zip(*trials, strict=True))) for trials in folds]
-    margins, rows = by_length[-1].margins(), []
-    for length, trials in zip(lengths, by_length, strict=True):
-        targets, impostors, non_targets = trials.scores()
-        known, claim = eer_threshold(targets, impostors), eer_threshold(targets, non_targets)
-        targets, impostors, non_targets = Trials(trials.speakers, trials.matches - margins).scores()
-        openings = [feature_variance(x[: max(length, 20)]) for own in parts.values() for x, _ in own]
-        least = STEADY * np.nan_to_num(np.median(openings), posinf=0)
-        rates = error_rates(known, targets, impostors), error_rates(claim, targets, non_targets)
-        rows.append([length, known, *rates[0], claim, *rates[1], least])
-    return Calibration(np.array(rows), margins[earlier:])
-
-
-class Trials(NamedTuple):
-    """C clips, matched against S speakers."""
-
-    speakers: np.ndarray  # (C,) who spoke each clip
-    matches: np.ndarray  # (C, S), and -inf for a speaker who was not enrolled at the time
-
-    def _claims(self) -> tuple[np.ndarray, np.ndarray]:
-        """Which matches are target trials (the clip's own speaker), and which are non-target trials."""
-        own, enrolled = self.speakers[:, None] == np.arange(self.matches.shape[1]), np.isfinite(self.matches)
-        return own & enrolled, ~own & enrolled
-
-    def scores(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The matches of target trials, the best match of each impostor's clip, and non-target matches."""
-        targets, non_targets = self._claims()
-        return (
-            self.matches[targets],
-            self.matches[~targets.any(axis=1)].max(axis=1),
-            self.matches[non_targets],
-        )
-
-    def margins(self) -> np.ndarray:
-        """How far each speaker's own threshold lies above the common one, shape (S,).
-
-        Where only some speakers share a microphone, impostors come much nearer to them than to the others.
-        So each needs a match at least half way from their nearest impostor's to their own.
+        Half a trial is added on each side, since a few without an error do not show that there is none.
         """
-        common, (targets, non_targets) = eer_threshold(*self.scores()[:2]), self._claims()
-        impostors, margins = (
-            non_targets & ~targets.any(axis=1, keepdims=True),
-            np.zeros(self.matches.shape[1]),
-        )
-        for s in np.flatnonzero(targets.any(axis=0) & impostors.any(axis=0)):
-            who = np.unique(self.speakers[impostors[:, s]], return_inverse=True)[1]
-            nearest = (np.bincount(who, self.matches[impostors[:, s], s]) / np.bincount(who)).max()
-            margins[s] = max(0, (self.matches[targets[:, s], s].mean() + nearest) / 2 - common)
-        return margins
+        kinds, weights = self.trials["kind"][rows], self._weights[rows]
+        passes, counts = self._design[rows] @ self._coefficients >= threshold, np.bincount(kinds, minlength=3)
+        shares = np.bincount(kinds, weights * passes, 3) / np.maximum(np.bincount(kinds, weights, 3), 1e-300)
+        return (shares * counts + 0.5 * (counts > 0)) / (counts + 1)
+
+    def _terms(self, claims: Any) -> list[np.ndarray]:
+        """The LLR is a weighted sum of these. `claims` has the fields of a trial."""
+        frames, size, mismatch = (claims[name] * 1.0 for name in ("frames", "cohort_size", "mismatch"))
+        cohort = (claims["cohort"] - self._usual_cohort) * size / (size + HALF_TRUSTED_COHORT)
+        # In another channel, the other speakers' scores say more of a stranger's than the clip itself does.
+        normalised = claims["match"] + mismatch * (UNKNOWN_RELIEF * claims["unknown"] - cohort)
+        evidence = [1, normalised, self._levels[claims["model"]], mismatch]
+        trust = frames / (frames + HALF_TRUSTED_FRAMES)
+        return [np.ones(1), np.sqrt(HALF_TRUSTED_FRAMES / frames), *(trust * term for term in evidence)]
+
+    @cached_property
+    def _levels(self) -> np.ndarray:
+        """For Z-normalisation: how each speaker and their pseudo-impostors match, against the roster's mean.
+
+        It is high for somebody whose microphone the others lack, as it is for any stranger who uses it.
+        """
+        own = self.trials[self.trials["kind"] != RIVAL]
+        weights = own["frames"].clip(None, HALF_TRUSTED_FRAMES)
+        levels = np.bincount(own["speaker"], weights * own["match"]) / np.bincount(own["speaker"], weights)
+        return levels - levels.mean()
+
+    @cached_property
+    def _usual_cohort(self) -> float:
+        own = self.trials[self.trials["kind"] != RIVAL]
+        return float(np.average(own["cohort"], weights=own["cohort_size"] + 1e-9))
+
+    @cached_property
+    def _design(self) -> np.ndarray:
+        return np.column_stack(np.broadcast_arrays(*self._terms(self.trials)))
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Models count alike, however many trials each has. A clip has one target and S - 1 rivals."""
+        groups = 3 * self.trials["model"].astype(int) + self.trials["kind"]
+        weights, kinds = 1 / np.bincount(groups)[groups], self.trials["kind"]
+        totals = np.array([1, self.n_speakers - 1, NEAR_IMPOSTORS])
+        return weights * totals[kinds] / np.bincount(kinds, weights)[kinds]
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        is_target = self.trials["kind"] == TARGET
+        return logistic_regression(self._design, is_target, self._weights, -self.threshold)
 
 
-def eer_threshold(targets: np.ndarray, non_targets: np.ndarray) -> float:
-    """The threshold at which both errors are equally likely.
+def logistic_regression(X: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: float) -> np.ndarray:
+    """The coefficients β for which `offset + X @ β` is the log-odds of `y`, by Newton's method.
 
-    The scores are blurred a little, so that where the two sets do not overlap it lies amid the gap.
+    scikit-learn has this, but importing it would double the time that `hpso identify` takes.
     """
-    blur = 0.1 * targets.std() + 1e-9
-    if not len(non_targets):  # one speaker alone has no impostors
-        return float(np.quantile(targets, 0.05) - blur)
-    low, high = sorted([np.median(non_targets), np.median(targets)])
-    for _ in range(30):
-        threshold = (low + high) / 2
-        leads = (targets - threshold) / blur, (threshold - non_targets) / blur
-        missed, accepted = (np.logaddexp.reduce(-np.logaddexp(0, lead)) - np.log(len(lead)) for lead in leads)
-        low, high = (threshold, high) if missed < accepted else (low, threshold)
-    return float(threshold)
 
+    def loss(beta: np.ndarray) -> float:
+        return weights @ np.logaddexp(0, np.where(y, -1, 1) * (offset + X @ beta)) + beta**2 @ penalty / 2
 
-def error_rates(threshold: float, targets: np.ndarray, non_targets: np.ndarray) -> tuple[float, float]:
-    """The shares of target scores that it rejects, and of non-target scores that it accepts."""
-    return float((targets < threshold).mean()), float((non_targets >= threshold).mean()) if len(
-        non_targets
-    ) else np.nan
+    beta, penalty = np.zeros(X.shape[1]), RIDGE * X.var(axis=0) + 1e-9
+    for _ in range(100):
+        p, before = expit(offset + X @ beta), loss(beta)
+        gradient = X.T @ (weights * (p - y)) + penalty * beta
+        step = np.linalg.solve((X.T * (weights * p * (1 - p))) @ X + np.diag(penalty), gradient)
+        if gradient @ step < 1e-10:
+            break
+        while loss(beta - step) > before:
+            step /= 2
+        beta -= step
+    return beta

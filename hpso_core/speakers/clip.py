@@ -16,18 +16,19 @@ class ClipResult:
     analysis: Analysis
     scores: pd.Series  # by speaker
     evidence: pd.DataFrame  # as `SpeakerID.evidence`
-    match: float  # of the closest speaker
+    match: float  # the closest speaker's log-likelihood ratio against an impostor
     threshold: float
+    probability: float  # as in `SpeakerID.identify`
 
     @classmethod
     def of(cls, system: SpeakerID, audio: Any, order: Sequence[str] = ()) -> "ClipResult":
         """`order` lists the speakers in another order than the system's, which gives them their colours."""
         names, audio = list(order) or system.speakers, load_audio(audio)
-        found = system.voices.extractor.analyse(audio)
-        clip = system.voices.score([found.frames])
+        voices, found = system.voices.analyse(audio)
+        clip = voices.score([found.frames])
         scores = pd.Series(clip.scores[0], system.speakers)
-        match, threshold = clip.match[0], clip.threshold[0]
-        return cls(found, scores[names], system.evidence(audio)[names], match, threshold)
+        answer = clip.match[0], clip.threshold[0], clip.probability[0]
+        return cls(found, scores[names], system.evidence(audio)[names], *answer)
 
     @property
     def closest(self) -> str:

@@ -1,51 +1,95 @@
-"""What each speaker is enrolled from: their frames, and perhaps a degraded copy of them."""
+"""What each speaker is enrolled from: their frames, and the spectra from which to make changed copies."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hpso_core.errors import HPSOError
-from hpso_core.speakers.ubm.augment import KEEP_EVERY, degraded_frames
+from hpso_core.speakers.ubm.augment import Spectra
 from hpso_core.speech.corpus.collection import Corpus
-from hpso_core.speech.corpus.extractor import Utterance
-from hpso_core.speech.corpus.loading import Part
+from hpso_core.speech.corpus.extractor import Extractor, Utterance
+from hpso_core.speech.corpus.loading import Part, Speech
+from hpso_core.speech.features import features_from_mel
+from hpso_core.speech.telephone import telephone_band
 
-MIN_FRAMES = 48  # enough for calibration to cut a clip in each of its folds
+MIN_FRAMES = 48  # so that the held-out part has a clip to calibrate on
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.25, 1200  # frames
+SHIFT_PER_WARP = 4  # standard deviations: a warp of 0.1 is about as far as a shift of 0.4
 
 
 @dataclass(frozen=True, eq=False)
 class EnrolmentData:
-    """One speaker's clean frames, then any degraded ones, both in the order in which they were spoken."""
+    """One speaker's speech frames, in the order in which they were spoken."""
 
     frames: np.ndarray
-    n_clean: int
+    spectra: Spectra | None = None  # of the same frames, if the features follow from the mel bands
+    telephone: "EnrolmentData | None" = None  # the same speech in the telephone's band
 
-    def folds(self, count: int, most: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The first `most` clean frames in `count` parts, each with the degraded frames of the same time."""
-        clean, degraded = (
-            self.frames[: self.n_clean][:most],
-            self.frames[self.n_clean :][: most // KEEP_EVERY],
-        )
-        return list(zip(np.array_split(clean, count), np.array_split(degraded, count), strict=True))
+    def __getitem__(self, rows: int | slice | np.ndarray) -> "EnrolmentData":
+        spectra = self.spectra and self.spectra.like(self.spectra.power[rows])
+        return EnrolmentData(self.frames[rows], spectra)
+
+    def split(self) -> tuple["EnrolmentData", "EnrolmentData"]:
+        """The part that may train the background models, and the last part, which tests them."""
+        held_out = min(int(HELD_OUT_SHARE * len(self.frames)), MOST_HELD_OUT)
+        return self[:-held_out], self[-held_out:]
+
+    def random(self, seed: int | None) -> np.random.Generator:
+        """Seeded by the sound too, so that neither a speaker's name nor their turn matters."""
+        return np.random.default_rng([seed or 0, zlib.crc32(self.frames[:MIN_FRAMES].round(1).tobytes())])
+
+    def stretches(self, count: int, length: int) -> "EnrolmentData":
+        """With shape (count, length, ·). They start at even steps, and wrap round at the end."""
+        starts = np.arange(count) * len(self.frames) // count
+        return self[(starts[:, None] + np.arange(length)) % len(self.frames)]
+
+    def degraded(self, count: int, length: int, rng: np.random.Generator) -> np.ndarray:
+        """The frames of those `stretches`, each through a random channel."""
+        spectra = self.stretches(count, length).spectra
+        assert spectra
+        return spectra.degraded(rng).features()
+
+    def pseudo_speaker(self, warp: float, rng: np.random.Generator) -> "EnrolmentData":
+        """The same words in another voice, whose frequencies are exp(`warp`) times these.
+
+        Features that do not come from mel bands are shifted in a random direction instead.
+        """
+        if self.spectra:
+            spectra = self.spectra.warped(np.exp(warp))
+            return EnrolmentData(spectra.features(), spectra)
+        shift = SHIFT_PER_WARP * warp * self.frames.std(axis=0) * rng.standard_normal(self.frames.shape[1])
+        return EnrolmentData(self.frames + shift.astype(self.frames.dtype))
 
 
-def for_enrolment(corpus: Corpus, augment: bool) -> Part:
+def for_enrolment(corpus: Corpus, telephone: bool = False) -> Part:
     """A part for `FeatureLoader`, which will hold each speaker's `EnrolmentData`."""
 
-    def clean_and_degraded(utterance: Utterance) -> tuple[np.ndarray, np.ndarray]:
-        if not (augment and utterance.analysis and utterance.analysis.front_end.is_mel):
-            return utterance.frames, utterance.frames[:0]
-        # Seeded by the sound, so that neither a file's name nor its neighbours matter.
-        rng = np.random.default_rng(zlib.crc32(utterance.analysis.speech.tobytes()))
-        return utterance.frames, degraded_frames(utterance.analysis, rng)
+    def keep(utterance: Utterance) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+        found = utterance.analysis
+        if not (found and found.front_end.is_mel):
+            return utterance.frames, None, None
+        narrow_frames = None
+        if narrow := telephone and telephone_band(found.rate, found.front_end):
+            bands, front_end = narrow
+            narrow_frames = features_from_mel(found.power[:, bands], found.speech, front_end)[found.speech]
+        power = found.power[found.speech]
+        return utterance.frames, power / power.mean(), narrow_frames
 
-    def combine(pairs: list[tuple[np.ndarray, np.ndarray]], *_: object) -> EnrolmentData:
-        clean, degraded = zip(*pairs, strict=True)
-        if (count := sum(map(len, clean))) < MIN_FRAMES:
+    def combine(kept: list[tuple[np.ndarray, ...]], _: Speech, extractor: Extractor) -> EnrolmentData:
+        frames, power, narrow_frames = (
+            None if parts[0] is None else np.vstack(parts) for parts in zip(*kept, strict=True)
+        )
+        assert frames is not None
+        if len(frames) < MIN_FRAMES:
             raise HPSOError(
-                f"There are {count} frames of speech, and enrolling needs {MIN_FRAMES}. Record more."
+                f"There are {len(frames)} frames of speech, and enrolling needs {MIN_FRAMES}. Record more."
             )
-        return EnrolmentData(np.vstack([*clean, *degraded]), count)
+        if power is None or extractor.rate is None:
+            return EnrolmentData(frames)
+        spectra, narrow = Spectra(power, extractor.rate, extractor.front_end), None
+        if narrow_frames is not None:
+            narrow = EnrolmentData(narrow_frames, replace(spectra, telephone=True))
+        return EnrolmentData(frames, spectra, narrow)
 
-    return Part(corpus, clean_and_degraded, combine)
+    return Part(corpus, keep, combine)

@@ -74,6 +74,42 @@ def min_dcf(
     return float((miss * curve.misses + accept * curve.false_accepts).min() / min(miss, accept))
 
 
+def cllr(target_scores: Any, other_scores: Any) -> float:
+    """The cost of log-likelihood ratios (Cllr), in bits. It is 0 for perfect ones, and 1 for always 0.
+
+    Unlike the EER, it also punishes scores that are surer, or less sure, than they should be.
+
+    Parameters
+    ----------
+    target_scores : array
+        The natural log-likelihood ratios of the trials in which the claimed speaker did speak.
+    other_scores : array
+        Those of the non-target trials, in which somebody else spoke.
+    """
+    targets, others = _sorted_scores(target_scores, other_scores)
+    return float((np.logaddexp(0, -targets).mean() + np.logaddexp(0, others).mean()) / (2 * np.log(2)))
+
+
+def min_cllr(target_scores: Any, other_scores: Any) -> float:
+    """The Cllr after the best calibration that keeps the scores' order. So they may be of any kind.
+
+    Parameters
+    ----------
+    target_scores : array
+        The scores of the trials in which the claimed speaker did speak.
+    other_scores : array
+        The scores of the non-target trials, in which somebody else spoke.
+    """
+    from scipy.optimize import isotonic_regression  # slow to import
+    from scipy.special import entr
+
+    curve = det_curve(target_scores, other_scores)
+    targets, others = np.diff(curve.misses), -np.diff(curve.false_accepts)  # the shares at each score
+    weights = (targets + others) / 2
+    posterior = isotonic_regression(targets / (targets + others), weights=weights).x.clip(0, 1)
+    return float(weights @ (entr(posterior) + entr(1 - posterior)) / np.log(2))
+
+
 def normalise(scores: Any) -> np.ndarray:
     """Cohort normalisation of a clips × speakers matrix: each score less the clip's mean on the others.
 
@@ -84,7 +120,12 @@ def normalise(scores: Any) -> np.ndarray:
         raise HPSOError(
             f"Normalising needs a row for each clip and a column for each speaker, not {values.shape}."
         )
-    return values - (values.sum(axis=1, keepdims=True) - values) / max(1, values.shape[1] - 1)
+    return values - cohort_scores(values)
+
+
+def cohort_scores(scores: np.ndarray) -> np.ndarray:
+    """For each score of a clips × speakers matrix, the clip's mean score on the other speakers."""
+    return (scores.sum(axis=1, keepdims=True) - scores) / max(1, scores.shape[1] - 1)
 
 
 def _sorted_scores(target_scores: Any, other_scores: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -29,3 +29,12 @@ def log_likelihoods(speakers: Batch, clips: Sequence[np.ndarray]) -> np.ndarray:
 def closest_speaker(scores: np.ndarray) -> np.ndarray:
     """The argmax: the column of each clip's highest score, or -1 for a clip that has no scores."""
     return np.where(np.isfinite(scores).all(axis=1), scores.argmax(axis=1), -1)
+
+
+def pooled(one: Batch, one_frames: float, other: Batch, other_frames: float) -> Batch:
+    """A speaker's mixture for two lots of speech, from that of each: all their components together."""
+    values = np.concatenate([one.values, other.values], axis=1)
+    values[..., 0] = np.c_[one.weights * one_frames, other.weights * other_frames] / (
+        one_frames + other_frames
+    )
+    return one.like(values[:, values[0, :, 0] > 0])

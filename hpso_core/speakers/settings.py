@@ -9,6 +9,7 @@ from hpso_core.speech.settings import FrontEnd
 from hpso_core.training.methods import METHODS, Method, method_of
 
 MAX_SPEAKERS = 5000
+SMALL_COMMITTEE = 2  # members that detect impostors beside per-speaker mixtures
 FULL_SHRINKAGE = 100  # frames: a speaker has too few for a whole matrix in each component
 WIDE = 128  # features
 
@@ -38,7 +39,12 @@ class CommitteeSettings(Settings):
     )
     views: bool = setting(True, "Different features", "Each member sees a different number of cepstra.")
     augment: bool = setting(
-        True, "Degraded copies", "Also enrol from noisy and muffled copies of the speech."
+        True,
+        "Degraded copies",
+        "Half the members also learn from the speech in simulated rooms, noise and microphones.",
+    )
+    sessions: bool = setting(
+        True, "Session subspace", "Those members also discount the ways in which such copies differ."
     )
 
     @classmethod

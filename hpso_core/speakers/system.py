@@ -18,18 +18,18 @@ from hpso_core.mixture.model import Mixture
 from hpso_core.progress import Progress, Watcher, watching
 from hpso_core.settings import lists_settings
 from hpso_core.speakers import storage
-from hpso_core.speakers.calibration import COLUMNS
 from hpso_core.speakers.enrolment import for_enrolment
 from hpso_core.speakers.mixtures import closest_speaker
 from hpso_core.speakers.scoring import score_files
 from hpso_core.speakers.settings import (
     MAX_SPEAKERS,
+    SMALL_COMMITTEE,
     CommitteeSettings,
     front_end_for,
     settings_for,
     trainer_for,
 )
-from hpso_core.speakers.voices import SMALL_COMMITTEE, Voices
+from hpso_core.speakers.voices import Voices
 from hpso_core.speech.corpus import load_corpus
 from hpso_core.speech.corpus.collection import Corpus
 from hpso_core.speech.corpus.layout import speaker_name
@@ -76,6 +76,8 @@ class SpeakerID:
         The same seed repeats an enrolment. None draws a fresh one.
     front_end : FrontEnd, dict, function or None
         The settings of the features, changes to the method's own, or your own `function(signal, rate)`.
+    telephone : bool
+        Whether to model the telephone's band as well, so that clips which have no more get an answer.
     **options
         The method's settings: those of `fit` for a trainer, such as `covariance_type`, or else those below.
     """
@@ -86,6 +88,8 @@ class SpeakerID:
         n_components: int | str | None = None,
         seed: int | None = SEED.default,
         front_end: Any = None,
+        *,
+        telephone: bool = True,
         **options: Any,
     ) -> None:
         self.options = asdict(settings_for(method, options))  # every setting of the method
@@ -95,6 +99,7 @@ class SpeakerID:
         self.n_components: Any = n_components if automatic else COMPONENTS.check("n_components", n_components)
         self.seed = None if seed is None else SEED.check("seed", seed)
         self.front_end = front_end_for(method, front_end)
+        self.telephone = bool(telephone)
         self.report: Report | None = None  # of the last enrolment
         self._file: tuple[Path, str] | None = None  # the model file as this system last saw it
         self._voices: Voices | None = None
@@ -130,7 +135,15 @@ class SpeakerID:
         return dict(zip(self.speakers, map(Mixture.from_batch, used), strict=True))
 
     @_one_at_a_time
-    def enrol(self, corpus: Any, background: Any = None, progress: Watcher = True, **reading: Any) -> Self:
+    def enrol(
+        self,
+        corpus: Any,
+        background: Any = None,
+        progress: Watcher = True,
+        *,
+        extend: bool = False,
+        **reading: Any,
+    ) -> Self:
         """Learn the speakers of a corpus. A later call adds speakers, and needs nobody else's audio.
 
         Parameters
@@ -141,6 +154,9 @@ class SpeakerID:
             A corpus of other people, whose speech also trains the UBMs. Only the first call takes one.
         progress : bool or function
             Whether a long enrolment shows a bar, or a function to tell instead.
+        extend : bool
+            Whether a name that is already enrolled gets more speech, such as that of a second microphone.
+            Otherwise it is refused, since it may be somebody else's.
         **reading
             `speaker_level`, `speaker_pattern` or `features`, as in `load_corpus`.
 
@@ -153,19 +169,21 @@ class SpeakerID:
                 "To enrol more, give it again: SpeakerID.load(FILE, method=...), or --method MODULE:NAME."
             )
         corpus = self._corpus(corpus, reading).for_training()
-        self._check_new(set(corpus.speakers))
-        if len(corpus.speakers) + len(self.speakers) > MAX_SPEAKERS:
+        if not extend:
+            self._check_new(set(corpus.speakers), "pass extend=True (--extend) to add to that voice")
+        if len({*corpus.speakers, *self.speakers}) > MAX_SPEAKERS:
             raise HPSOError(f"That would pass the limit of {MAX_SPEAKERS} speakers. Enrol fewer.")
         if voices and background is not None:
             raise HPSOError("The background models are already trained. Give the background to a new system.")
         # Beside per-speaker mixtures, a small committee detects impostors.
-        settings, size = CommitteeSettings(members=SMALL_COMMITTEE, augment=False), None
+        settings, size = CommitteeSettings(members=SMALL_COMMITTEE), None
         if not self.trainer:
             settings, size = CommitteeSettings(**self.options), self.n_components
         corpora = [corpus]
         if background is not None:
             corpora.append(load_corpus(background, features=corpus.feature_names or None))
-        own, *others = parts = [for_enrolment(each, settings.augment) for each in corpora]
+        telephone = bool(voices.telephone) if voices else self.telephone
+        own, *others = parts = [for_enrolment(each, telephone) for each in corpora]
         loader = FeatureLoader(parts, voices.extractor if voices else self.front_end)
         with watching(progress) as show:
             for now in loader.load():
@@ -180,7 +198,7 @@ class SpeakerID:
                     list(own.speakers.values()), extra, loader.extractor, settings, size, self.seed
                 )
             show(Progress("Training", 1, 2))
-            self._voices = voices.adding(own.speakers, self._own_mixture if self.trainer else None)
+            self._voices = voices.adding(own.speakers, self._own_mixture if self.trainer else None, self.seed)
         self.report = report
         warn_of(list(report.skipped.values()), report.notes, "the system's .report", stacklevel=4)
         return self
@@ -196,11 +214,9 @@ class SpeakerID:
         assert self.trainer
         return fit(frames, size, method=self.trainer, seed=self.seed, **self.options).model.batch
 
-    def _check_new(self, names: set[str]) -> None:
+    def _check_new(self, names: set[str], remedy: str) -> None:
         if taken := sorted(names & set(self.speakers)):
-            raise HPSOError(
-                f"{taken[0]} is already enrolled. Remove that speaker first, or use another name."
-            )
+            raise HPSOError(f"{taken[0]} is already enrolled. Use another name, or {remedy}.")
 
     def _index(self, name: str) -> int:
         if speaker_name(str(name)) not in self.voices.names:
@@ -220,9 +236,9 @@ class SpeakerID:
         names, index, new = self.speakers, self._index(old), speaker_name(str(new))
         if not new.strip():
             raise HPSOError("The new name is empty. Type a name.")
-        self._check_new({new} - {names[index]})
+        self._check_new({new} - {names[index]}, "remove that speaker first")
         names[index] = new
-        self._voices = replace(self.voices, names=names)
+        self._voices = self.voices.named(names)
         return self
 
     def scores(self, files: Any, progress: Watcher = True) -> pd.DataFrame:
@@ -237,21 +253,22 @@ class SpeakerID:
     def identify(self, files: Any, progress: Watcher = True) -> pd.DataFrame:
         """Open-set identification: who speaks in each of `files`, if it is anybody who is enrolled?
 
-        The columns are file, speaker (the closest), score, known (False for an impostor) and error.
+        The columns are file, speaker (the closest), score, known (False for an impostor), probability and
+        error. The probability is that of this speaker, if about half of all clips are strangers'.
         """
         table, found = score_files(voices := self.voices, files, progress)
         closest = np.arange(len(table)), closest_speaker(found.scores)
         table["speaker"] = [voices.names[s] if s >= 0 else None for s in closest[1]]
         table["score"], table["known"] = found.scores[closest], found.known
-        return table[["file", "speaker", "score", "known", "error"]]
+        table["probability"] = found.probability
+        return table[["file", "speaker", "score", "known", "probability", "error"]]
 
     def verify(self, files: Any, speaker: str, progress: Watcher = True) -> pd.DataFrame:
         """Verification: is each of `files` the claimed `speaker`?
 
-        The columns are file, match, threshold, accepted and error. The match is the system's own score,
-        normalised as in `compare`. The committee subtracts what an impostor's model might score. The
-        others subtract the mean score of the other speakers, and accept a claim just when `identify`
-        would name that speaker.
+        The columns are file, match, threshold, accepted and error. The committee's match is a calibrated
+        log-likelihood ratio. The other systems' is the score less the mean of the other speakers', and
+        they accept a claim just when `identify` would name that speaker.
         """
         claimed = self._index(speaker)
         table, found = score_files(self.voices, files, progress)
@@ -273,27 +290,26 @@ class SpeakerID:
 
     def features(self, audio: Any) -> np.ndarray:
         """The speech frames (T, L) that this system scores for one recording, `audio`."""
-        return self.voices.extractor.analyse(load_audio(audio)).frames
+        return self.voices.analyse(load_audio(audio))[1].frames
 
     def evidence(self, audio: Any, steps: int = 200) -> pd.DataFrame:
         """Each speaker's summed score as one recording, `audio`, goes on: about `steps` rows, by seconds."""
-        found = self.voices.extractor.analyse(load_audio(audio))
+        voices, found = self.voices.analyse(load_audio(audio))
         count = max(min(steps, found.speech.sum()), found.speech.sum() // 1000, 1)
-        times = [part[-1] for part in np.array_split(found.times[found.speech], count)]
-        sums = self.voices.evidence(np.array_split(found.frames, count)).cumsum(axis=0)
-        return pd.DataFrame(sums, pd.Index(times, name="seconds"), self.speakers)
+        ends = np.arange(1, count + 1) * found.speech.sum() // count
+        times = pd.Index(found.times[found.speech][ends - 1], name="seconds")
+        return pd.DataFrame(voices.evidence(found.frames, ends), times, self.speakers)
 
-    def expected_errors(self) -> pd.DataFrame:
-        """Thresholds and error rates by length of clip, from cross-validation on the enrolment audio.
+    def expected_errors(self, changed: bool = False) -> pd.DataFrame:
+        """Thresholds and error rates by seconds of speech, from held-out parts of the enrolment audio.
 
-        They hold for recordings like the enrolment audio. Another room or microphone raises the rejections.
+        They are for recordings like that audio, or with `changed`, for simulated other rooms, noise and
+        microphones. That table is empty unless the features come from mel bands.
         """
-        table = pd.DataFrame(self.voices.calibration.table, columns=COLUMNS).drop(columns="least_variance")
+        table = self.voices.calibration.error_rates(changed)
         if not self.voices.calibrates_claims:
             table[["claim_threshold", "true_claims_rejected", "false_claims_accepted"]] = np.nan
-        return table.set_index(
-            (table.pop("frames") * self.voices.extractor.front_end.hop_ms / 1000).rename("seconds")
-        )
+        return table.set_axis((table.index * self.voices.extractor.front_end.hop_ms / 1000).rename("seconds"))
 
     def to_bytes(self) -> bytes:
         """The content of a model file. It holds no code."""
@@ -339,5 +355,6 @@ class SpeakerID:
             system.trainer, system.options = method_of(method), asdict(settings_for(method, options))
         if front_end is not None:
             voices = replace(voices, extractor=voices.extractor.with_function(front_end))
+        system.telephone = voices.telephone is not None
         system._voices, system._file, system.front_end = voices, seen, voices.extractor.front_end
         return system

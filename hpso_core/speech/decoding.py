@@ -46,9 +46,9 @@ def read_audio(
         if span:
             frames, skip = _frames_within(container, stream, *span)
             wanted = span[1] - span[0] if span[1] < inf else 0
-        check_size(wanted * stream.rate, stream.rate)
+        check_size(wanted * stream.codec_context.sample_rate, stream.codec_context.sample_rate)
         mono = bytearray()  # grows in place, where joining blocks would take twice the memory
-        rate = stream.rate
+        rate = stream.codec_context.sample_rate
         for block in _blocks(frames):
             rate = rate if mono else block.rate
             mono += np.ascontiguousarray(block.resampled(rate).signal).data
@@ -72,8 +72,8 @@ def read_audio(
 def read_rate(source: str | Path | bytes, name: str | None = None) -> int:
     """The sample rate, from the start of the file alone."""
     with _opened(source, name) as (_, stream, _):
-        check_size(0, stream.rate)
-        return stream.rate
+        check_size(0, stream.codec_context.sample_rate)
+        return stream.codec_context.sample_rate
 
 
 @contextmanager
@@ -120,7 +120,7 @@ def _opened(source: str | Path | bytes, name: str | None) -> Iterator[tuple[Any,
             if not container.streams.audio:
                 raise HPSOError("The file has no sound track. Choose an audio file.")
             stream = container.streams.audio[0]
-            if stream.codec_context is None or not stream.rate:
+            if stream.codec_context is None or not stream.codec_context.sample_rate:
                 raise HPSOError(f"Its samples are in an encoding that cannot be read. {REMEDY}")
             stream.codec_context.thread_count = 1  # callers spread whole files over the cores
             # FFmpeg shortens a cut-off WAV file's length to fit. A streaming writer leaves 2 or 4 GB there.

@@ -64,6 +64,12 @@ def mel_edges(rate: int, front_end: FrontEnd) -> np.ndarray:
     return librosa.mel_frequencies(front_end.n_mels + 2, fmin=low, fmax=high)
 
 
+def emphasis_gains(rate: int, front_end: FrontEnd) -> np.ndarray:
+    """By how much pre-emphasis multiplies the power in each mel band."""
+    delay = np.exp(-2j * np.pi * mel_edges(rate, front_end)[1:-1] / rate)
+    return np.abs(1 - front_end.pre_emphasis * delay) ** 2
+
+
 def with_cepstra(front_end: FrontEnd, rate: int) -> FrontEnd:
     """With their number chosen, if it is 0. In a narrow band, as many would resolve a high voice's pitch."""
     if front_end.n_cepstra:
@@ -281,4 +287,4 @@ def feature_variance(frames: np.ndarray) -> float:
     Frames are first averaged in blocks of five, which removes most of the flicker of noise.
     """
     blocks = frames[: len(frames) // 5 * 5].reshape(-1, 5, frames.shape[1])
-    return float(blocks.mean(axis=1).var(axis=0).sum()) if len(blocks) > 3 else np.inf
+    return float(blocks.mean(axis=1).var(axis=0, ddof=1).sum()) if len(blocks) > 1 else np.inf

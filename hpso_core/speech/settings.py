@@ -8,6 +8,7 @@ from hpso_core.errors import HPSOError
 from hpso_core.settings import Settings, Spec, lists_settings, setting
 from hpso_core.user_code import function_name
 
+CHANNEL_NAMES = ("unchanged", "microphone", "room", "fan", "laptop", "telephone", "codec")
 SPEAKER_LEVEL = Spec(
     None,
     "Speaker level",

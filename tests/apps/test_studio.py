@@ -9,7 +9,7 @@ import pytest
 from hpso_core import HPSOError, SpeakerID, extract_features, fit
 from hpso_core.apps.studio import Studio, edits
 from hpso_core.apps.studio.presence import PATIENCE
-from hpso_core.apps.studio.roster import FIRST_VOICES, Loaded, Recorded, bundled_voice, seconds
+from hpso_core.apps.studio.roster import FIRST_VOICES, Loaded, Recorded, seconds
 from hpso_core.speakers.clip import ClipResult
 from hpso_core.speech.audio import Audio
 from tests.apps.visitor import download, opened, press, tell, upload
@@ -66,20 +66,38 @@ def answer(studio, audio):
     return found and (found.closest, found.known, round(float(found.match), 4))
 
 
-@pytest.mark.parametrize("band", ["Widest", "Telephone"])
-def test_the_saved_file_gives_the_pages_answers_for_any_clip(room, band):
-    room.band.label = band
+def test_the_saved_file_gives_the_pages_answers_for_any_clip(room):
+    for name in FIRST_VOICES:
+        room.voices.edit(edits.remove, name)
     _, saved = download(room, "Save voices")
     other = opened(Studio)
     upload(other.load, "voices.npz", saved)
     assert not other.result().is_error and not other.status.is_error
-    for name in ("French", "Russian"):
+    for name in ("French", "English"):
         for clip in (with_treble(speech(name)), speech(name), speech(name).resampled(44_100)):
             found = answer(room, clip)
             assert found == answer(other, clip)
-            assert bool(found) == (band == "Telephone" or clip.rate == 48_000)
-            assert not found or found[1] == (name == "French")
-    assert ("set Band to Telephone" in room.status.text) == (band == "Widest")
+            assert found[1] == (name == "French")
+            assert ("0.3 to 3.4 kHz" in room.panels["notice"].value) == (clip.rate != 48_000)
+
+
+def test_the_player_and_the_download_have_the_sound_that_the_channel_made():
+    studio = opened(Studio)
+    plain, system, sound = download(studio, "Clip")[1], studio.result().value, studio.player.wav
+    studio.channel.label = "Laptop"
+    result, changed = studio.result(), download(studio, "Clip")[1]
+    assert result.value is system and changed != plain and studio.player.wav != sound
+    assert "laptop" in studio.caption.value and result.answer.closest == "French"
+    assert system.identify(changed).score[0] == pytest.approx(result.answer.scores.max(), abs=0.01)
+    studio.channel.label = "Unchanged"
+    assert studio.result() and download(studio, "Clip")[1] == plain
+
+
+def test_a_loaded_voice_takes_more_speech(pair):
+    loaded, _ = edits.load(pair, [("voices.npz", pair.system(EM).to_bytes())])
+    grown, said = edits.record(loaded, "French", speech("French", seconds=8))
+    assert said == "Added to French." and grown.names == pair.names
+    assert grown.loaded.models["French"].n_components == 2 * loaded.loaded.models["French"].n_components
 
 
 @pytest.mark.parametrize("content", [b"not audio" * 99, Audio(np.zeros(16_000, "float32"), 8000).wav_bytes()])
@@ -100,10 +118,10 @@ def test_undo_and_redo_go_through_every_change_and_skip_those_that_did_nothing(r
     for label, count in [
         ("Remove all", 0),
         ("Remove all", 0),
-        ("Undo", 1),
-        ("Undo", 2),
         ("Undo", 5),
-        ("Redo", 2),
+        ("Undo", 6),
+        ("Undo", 5),
+        ("Redo", 6),
     ]:
         press(room, label)
         assert len(room.roster.names) == len(room.voices.list.rows) == count
@@ -126,28 +144,15 @@ def test_no_sound_outlives_the_page(room):
     for _ in range(PATIENCE["open"]):
         room.presence.call()
     kept = room.result()  # as a notebook would keep it
-    assert kept.value is held.pop()() and len(kept.table()) == 2
+    assert kept.value is held.pop()() and len(kept.table()) == 6
     room.presence.call()
     room.result()
     gc.collect()
     assert [each() for each in held] == [None] * 2 and room.roster.names == list(FIRST_VOICES)
 
 
-def test_the_opening_voices_step_aside_for_two_from_the_room_and_can_come_back():
-    roster = Recorded({name: bundled_voice(name) for name in FIRST_VOICES}, frozenset(FIRST_VOICES))
-    roster, _ = edits.rename(roster, "English", "Kept")
-    roster, _ = edits.add_bundled(roster, "Russian")
-    assert len(roster.names) == 5
-    roster, said = edits.record(roster, "Ana", speech("Russian"))
-    assert roster.names == ["Kept", "Russian", "Ana"] and "stepped aside" in said
-    roster, _ = edits.add_bundled(roster, "French")
-    assert edits.record(roster, "Bo", speech("English"))[0].names == [
-        "Kept",
-        "Russian",
-        "Ana",
-        "French",
-        "Bo",
-    ]
+def test_the_opening_voices_stay_beside_those_from_the_room(room):
+    assert room.result() and room.roster.names == [*FIRST_VOICES, "Our French", "Our Italian man"]
 
 
 def test_uploads_are_named_by_the_box_the_file_or_the_folder(pair):
@@ -209,7 +214,7 @@ def test_loaded_voices_can_be_edited_and_each_earlier_roster_stays_whole(pair):
     assert hear(fewer, speech("Russian")).closest == "=1+1"
     assert [loaded.names, more.names[2], fewer.names] == [pair.names, "Voice 1", ["Italian man", "=1+1"]]
     with pytest.raises(HPSOError, match="already enrolled"):
-        edits.record(loaded, "French", clip)
+        edits.add_bundled(loaded, "French")
     assert isinstance(edits.remove(edits.remove(loaded, "French")[0], "Italian man")[0], Recorded)
 
 

@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 import soxr
+from scipy.signal import ellip, sosfilt
 
-from hpso_core import SpeakerID
+from hpso_core import SpeakerID, through_channel
 from hpso_core.errors import HPSOWarning
 from tests.sounds import FORMATS, encode, hum
 
@@ -46,13 +47,15 @@ def test_the_speaker_stays_the_same(enrolled, testing, method, change):
 
 
 @pytest.mark.parametrize("method", ["committee", "ubm", "em"])
-def test_noise_and_tones_are_not_known(enrolled, method):
+@pytest.mark.parametrize("count", [1, 5])
+def test_noise_and_tones_are_not_known(training, method, count):
     sounds = []
-    for seconds in (0.5, 3, 20):
-        white = np.random.default_rng(0).normal(0, 0.05, int(seconds * RATE))
+    for seed, seconds in enumerate([0.2] * 10 + [0.5, 3, 20]):
+        white = np.random.default_rng(seed).normal(0, 0.05, int(seconds * RATE))
         sounds += [white, white.cumsum() / 50, np.sin(np.arange(len(white)) / 3), hum(120, seconds, RATE)]
-    answers = enrolled(method).identify([(sound, RATE) for sound in sounds])
-    assert answers.error.isna().all() and not answers.known.any()
+    system = SpeakerID(method).enrol(dict(list(training.items())[:count]))
+    answers = system.identify([(sound, RATE) for sound in sounds])
+    assert answers.error.isna().all() and not answers.known.any() and answers.probability.max() < 0.5
 
 
 def test_bad_recordings_keep_their_rows_and_get_no_name(enrolled, testing, tmp_path):
@@ -100,9 +103,61 @@ def test_bandwidth_never_decides(training, testing, claimed_rate):
     swapped = [*narrow(tests["English"][:1]), wideband(tests["French"][:1])]
     assert list(mixed.identify(swapped).speaker) == ["English", "French"]
 
+    pair = {name: wideband(training[name]) for name in ("English", "French")}
     for features in ({}, {"pre_emphasis": 0}):
-        wide = SpeakerID("ubm", front_end=features)
-        answers = wide.enrol({name: wideband(training[name]) for name in ("English", "French")}).identify(
-            swapped
-        )
+        answers = SpeakerID("ubm", front_end=features, telephone=False).enrol(pair).identify(swapped)
         assert "would decide" in answers.error[0] and answers.speaker[1] == "French"
+
+
+@pytest.mark.parametrize("method", ["committee", "ubm", "em"])
+def test_a_wide_model_file_serves_telephone_calls(training, testing, method):
+    wide = SpeakerID(method).enrol(
+        {name: wideband(own) for name, own in training.items() if name != "Russian"}
+    )
+    system = SpeakerID.load(wide.rename("French", "Zoé").remove("English").to_bytes())
+    calls = [through_channel(wideband([one]), "telephone") for one in testing.recordings[::2]]
+    truth = np.array([one.speaker.replace("French", "Zoé") for one in testing.recordings[::2]])
+    known = np.isin(truth, system.speakers)
+    for rate in (8000, 16_000):
+        answers = system.identify([call.resampled(rate) for call in calls])
+        assert (answers.speaker == truth)[known].mean() > 0.9
+        assert answers.known[known].mean() > 0.5 and answers.known[truth == "Russian"].mean() < 0.3
+    assert (
+        len(system.evidence(calls[0]))
+        and system.features(calls[0]).shape[1] < system.voices.extractor.n_features
+    )
+    assert "would decide" in system.identify(calls[0].resampled(6000)).error[0]
+
+
+@pytest.mark.parametrize("channel", ["microphone", "room", "fan", "laptop", "telephone", "codec"])
+def test_the_committee_names_its_speakers_through_other_channels(enrolled, testing, channel):
+    system, recordings = enrolled(), testing.recordings[::2]
+    answers = system.identify([through_channel(one, channel, seed) for seed, one in enumerate(recordings)])
+    right = answers.speaker == [one.speaker for one in recordings]
+    assert right.mean() > 0.9 and (right & answers.known).mean() > 0.4
+    if channel == "laptop":
+        expected = system.expected_errors(changed=True).enrolled_rejected.iloc[-2]
+        assert 1 - answers.known.mean() == pytest.approx(expected, abs=0.15)
+
+
+def test_voices_that_were_enrolled_by_telephone_need_no_second_band(training, testing):
+    calls = {
+        name: [through_channel(one, "telephone") for one in training[name]] for name in ("French", "Russian")
+    }
+    system = SpeakerID(members=2).enrol(calls)
+    answer = system.identify(through_channel(testing.by_speaker()["French"][0], "telephone")).iloc[0]
+    assert system.voices.telephone is None and (answer.speaker, answer.known) == ("French", True)
+
+
+@pytest.mark.parametrize("mark", ["cut-off", "whine"])
+def test_a_mark_that_all_recordings_share_does_not_let_strangers_in(training, testing, mark):
+    def marked(recordings):
+        x = np.concatenate([one.load().signal for one in recordings])
+        if mark == "whine":
+            return x + 0.15 * x.std() * np.sin(1.2 * np.arange(len(x))), RATE
+        return sosfilt(ellip(10, 0.3, 80, 2600, fs=RATE, output="sos"), x), RATE
+
+    system = SpeakerID().enrol({name: marked(training[name]) for name in ("French", "Italian man")})
+    answers = system.identify([marked([one]) for one in testing])
+    enrolled = np.isin([one.speaker for one in testing], system.speakers)
+    assert answers.known[enrolled].mean() > 0.8 > 0.4 > answers.known[~enrolled].mean()

@@ -3,9 +3,11 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
-from hpso_core.speakers.calibration import Trials, eer_threshold, error_rates
+from hpso_core.speakers.enrolment import EnrolmentData
 from hpso_core.speakers.settings import CommitteeSettings
+from hpso_core.speakers.ubm.background import train_members
 from hpso_core.speakers.ubm.committee import Committee
+from hpso_core.speakers.ubm.sessions import SessionScorer, session_subspace
 from tests import reference
 
 SHEAR = np.array([[1, 0.8, 0], [0, 0.6, 0.5], [0, 0, 1]])
@@ -19,10 +21,16 @@ def speakers(seed, frames=900):
     ]
 
 
+def enrol(frames, settings, n_components):
+    data = list(map(EnrolmentData, frames))
+    empty = Committee.of(train_members(data, settings, n_components, 3, seed=0), settings)
+    return empty.adding(empty.statistics(data, seed=0), range(len(data)))
+
+
 @pytest.mark.parametrize("options", [CommitteeSettings.plain(), {"members": 3}])
 def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
     settings, enrolled, clips = CommitteeSettings(**options), speakers(0), speakers(2, 30)
-    committee = Committee.train(enrolled, settings, 5, 3, seed=0).adding(enrolled)
+    committee = enrol(enrolled, settings, 5)
     expected = np.zeros((4, 4))
     for member in committee.members:
         weights, means, variances = member.model.weights[0], member.model.means[0], member.model.variances[0]
@@ -42,30 +50,52 @@ def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
                         multivariate_normal(m[i], covariance).logpdf(clip) for m in (own_means, means)
                     )
                     expected[c, s] += shares[:, i] @ (own - usual + np.log(own_weights[i] / weights[i]))
-    np.testing.assert_allclose(committee.evidence(clips)[0], expected / settings.members, atol=2e-3)
+    np.testing.assert_allclose(
+        30 * committee.evidence(clips).speakers, expected / settings.members, atol=2e-3
+    )
 
 
 def test_whitening_measures_variation_within_a_speaker():
     rng = np.random.default_rng(0)
     enrolled = [rng.normal(size=(5000, 3)) @ SHEAR + rng.normal(0, 5, 3) for _ in range(4)]
-    whitening = Committee.train(enrolled, CommitteeSettings(members=1), 1, 0, seed=0).members[0].whitening[0]
+    whitening = enrol(enrolled, CommitteeSettings(members=1), 1).members[0].whitening[0]
     np.testing.assert_allclose(whitening.T @ SHEAR.T @ SHEAR @ whitening, np.eye(3), atol=0.06)
 
 
-def test_the_threshold_equalises_errors_or_halves_the_gap():
+@pytest.mark.parametrize("seed", range(3))
+def test_session_gains_are_those_of_one_joint_gaussian_over_the_whole_clip(seed):
+    rng, (M, L, T) = np.random.default_rng(seed), (3, 4, 11)
+    subspace, shifts = rng.normal(size=(M, L, 2)), rng.normal(size=(5, M, L))
+    owners, x = rng.integers(M, size=T), rng.normal(size=(T, L))
+    statistics = np.array([[np.c_[np.ones(T), x][owners == i].sum(axis=0)] for i in range(M)])
+    loading = subspace[owners].reshape(T * L, -1)
+
+    def gain(means):
+        with_session = multivariate_normal(means.ravel(), np.eye(T * L) + loading @ loading.T)
+        return with_session.logpdf(x.ravel()) - multivariate_normal(means.ravel()).logpdf(x.ravel())
+
+    background, each = SessionScorer(subspace, shifts).gains(statistics)
+    expected = [gain(shift[owners]) - gain(np.zeros((T, L))) for shift in shifts]
+    np.testing.assert_allclose(each[0] - background[0], expected, atol=1e-3)
+
+
+def test_the_subspace_follows_the_channels_and_not_the_speakers():
     rng = np.random.default_rng(0)
-    true, false = rng.normal(2, 1, 9000), rng.normal(0, 1, 9000)
-    assert eer_threshold(true, false) == pytest.approx(1, abs=0.03)
-    assert error_rates(1, true, false) == pytest.approx((0.159, 0.159), abs=0.01)
-    assert eer_threshold(rng.uniform(9, 10, 500), rng.uniform(0, 1, 500)) == pytest.approx(5, abs=0.05)
+    channel, voice = np.linalg.qr(rng.normal(size=(12, 2))).Q.T.reshape(2, 3, 1, 4)
+    statistics = []
+    for _ in range(6):
+        means = (
+            9 * rng.normal() * voice + rng.normal(size=(20, 1)) * channel + rng.normal(0, 0.05, (3, 20, 4))
+        )
+        statistics.append(50 * np.concatenate([np.ones((3, 20, 1)), means], axis=2))
+    subspace = session_subspace(statistics).reshape(12, -1)
+    assert np.linalg.norm(channel.ravel() @ subspace) > 10 * np.linalg.norm(voice.ravel() @ subspace)
 
 
-def test_only_a_speaker_with_a_near_stranger_gets_a_margin():
-    who = np.repeat(np.arange(30), 20)
-    matches = np.random.default_rng(0).normal(-4, 1, (600, 30))
-    matches[np.arange(600), who] += 6
-    matches[:, 10:] = -np.inf  # twenty strangers
-    matches[who == 0, 0] += 6
-    matches[who == 29, 0] += 8
-    margins = Trials(who, matches).margins()
-    assert 5 < margins[0] < 7 and margins[1:].max() < 0.3
+def test_growing_evidence_is_that_of_each_longer_opening(enrolled, testing):
+    system = enrolled()
+    committee, clips = system.voices.committee, [system.features(one)[:90] for one in testing.recordings[:2]]
+    grown = committee.growing_evidence([part for clip in clips for part in np.split(clip, [10, 40])], 3)
+    openings = committee.evidence([clip[:end] for clip in clips for end in (10, 40, 90)])
+    for found, expected in zip(grown, openings, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-3)

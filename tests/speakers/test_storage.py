@@ -39,6 +39,22 @@ def test_a_file_of_each_version_gives_the_answers_that_it_gave(version, method, 
     pd.testing.assert_frame_equal(answers[list(expected)], expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("method", ["committee", "hpso"])
+def test_a_version_1_file_keeps_its_error_rates_and_can_be_edited_and_saved(method, training, testing):
+    system, table = (
+        SpeakerID.load(SAVED / f"v1-{method}.npz"),
+        np.load(SAVED / f"v1-{method}.npz")["calibration"],
+    )
+    expected = system.expected_errors()[["enrolled_rejected", "strangers_accepted"]].mean(axis=1)
+    np.testing.assert_allclose(expected, table[:, 2:4].mean(axis=1), rtol=0.3, atol=0.02)
+    assert system.expected_errors(changed=True).empty
+    first = system.speakers[0]
+    system = SpeakerID.load(system.remove(first).enrol({first: training[first]}).to_bytes())
+    own = [one for one in testing if one.speaker in system.speakers]
+    answers = system.identify(own)
+    assert (answers.known & (answers.speaker == [one.speaker for one in own])).mean() > 0.7
+
+
 def rewritten(content, header=None, **arrays):
     found = dict(np.load(io.BytesIO(content)))
     found["header"] = np.array(json.dumps(json.loads(str(found["header"])) | (header or {})))
@@ -60,7 +76,8 @@ def test_damaged_foreign_and_newer_files_get_a_clear_error(enrolled, tmp_path):
         rewritten(content, {"speakers": ["only one"]}),
         rewritten(content, {"rate": 10**9}),
         rewritten(content, mixtures=np.zeros((5, 16, 49))),
-        rewritten(content, calibration=np.array([print], object)),
+        rewritten(content, trials=np.array([print], object)),
+        rewritten(content, trials=np.load(io.BytesIO(content))["trials"][:9]),
     ):
         with pytest.raises(HPSOError, match="not a whole hpso-core model file"):
             SpeakerID.load(bad)

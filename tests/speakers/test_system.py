@@ -21,7 +21,7 @@ def test_the_papers_system_is_equation_3(enrolled, testing):
     expected = [[reference.log_density(x, model).mean() for model in system.models.values()] for x in frames]
     np.testing.assert_allclose(system.scores(recordings), expected, atol=1e-4)
     answers = system.identify(recordings)
-    assert list(answers) == ["file", "speaker", "score", "known", "error"]
+    assert list(answers) == ["file", "speaker", "score", "known", "probability", "error"]
     assert list(answers.speaker) == list(truth(recordings))
 
 
@@ -76,8 +76,9 @@ def test_strangers_are_turned_away_about_as_often_as_expected(training, testing)
         named.append((answers.known & (answers.speaker == truth(testing)))[known].mean())
         rejected.append(1 - answers.known[~known].mean())
     assert min(np.mean(named), np.mean(rejected)) > 0.85
-    expected = system.expected_errors()
-    assert expected.strangers_accepted.iloc[-1] < 0.15 < expected.strangers_accepted.iloc[0]
+    expected = system.expected_errors()[["enrolled_rejected", "strangers_accepted"]]
+    assert expected.iloc[-2].tolist() == pytest.approx([1 - np.mean(named), 1 - np.mean(rejected)], abs=0.12)
+    assert expected.iloc[0].sum() > 2 * expected.iloc[-1].sum()
 
 
 def test_two_speakers_with_ten_seconds_each(training, testing):

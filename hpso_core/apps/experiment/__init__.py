@@ -14,8 +14,9 @@ from hpso_core.apps.frame import Page
 from hpso_core.apps.result import Inputs
 from hpso_core.apps.worker import in_background
 from hpso_core.experiments.results import condition_label
+from hpso_core.experiments.settings import CONDITION
 
-SETTING = ["components", "train_seconds", "test_seconds", "snr_db"]
+SETTING = ["components", "train_seconds", *CONDITION]
 
 
 class ComparisonView(View):

@@ -46,6 +46,7 @@ def comparison_controls() -> Controls:
     }
     single = {"seeds": replace(own["seeds"], default=1), "first_seed": own["first_seed"]}
     single["covariance_type"] = own["covariance_type"]
+    single["channel"] = replace(own["channel"], default="unchanged")
     single |= {"test_share": replace(own["test_share"], default=None), **READING}
     shown = dict.fromkeys(
         [*(name for name in methods if name not in FOLDED), "components", "test_seconds"], ()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hpso_core.apps.text import times_words
 from hpso_core.experiments.results import Results, entry_label, html_list
-from hpso_core.experiments.settings import ENTRY
+from hpso_core.experiments.settings import CONDITION, ENTRY
 from hpso_core.experiments.wording import training_table, verdict_sentence, what_was_read
 from hpso_core.plots.comparison import choose, setting_label
 from hpso_core.plots.report import html_table
@@ -40,7 +40,7 @@ def sentence(results: Results, wanted: Mapping[str, float]) -> str:
 
 
 def _verdict(tests: pd.DataFrame, one: Any, base: Any) -> str:
-    wanted = {name: one[name] for name in (*ENTRY, "test_seconds", "snr_db")}
+    wanted = {name: one[name] for name in (*ENTRY, *CONDITION)}
     wanted |= {"measure": "error", "rival": base["method"], "rival_variant": base["variant"]}
     for test in tests.to_dict("records"):
         if all(test[name] == value for name, value in wanted.items()):

@@ -23,19 +23,16 @@ from hpso_core.apps.text import Status, heading
 from hpso_core.apps.transfer import Upload
 from hpso_core.apps.worker import Job
 from hpso_core.experiments.settings import label_of
-from hpso_core.speech.corpus.extractor import SPEECH_RATE, TELEPHONE_RATE
-from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN
+from hpso_core.speech.settings import CHANNEL_NAMES, SPEAKER_LEVEL, SPEAKER_PATTERN
 from hpso_core.training.methods import METHODS
 from hpso_core.training.settings import COMPONENTS, SEED
-
-BANDS = {"Widest": SPEECH_RATE, "Telephone": TELEPHONE_RATE}
 
 
 class StudioView(View):
     def inputs(self) -> Inputs:
         """A file of voices fixes the system, and the committee sizes itself."""
         page = self.page
-        inputs = {"roster": page.roster, "clip": page.clip, "options": {}, "rate": page.band.value}
+        inputs = {"roster": page.roster, "clip": page.clip, "options": {}}
         if isinstance(page.roster, Recorded):
             values, method = page.controls.values, page.method.value
             size = {"n_components": values["n_components"]} if method in METHODS else {}
@@ -69,9 +66,12 @@ class Studio(Dashboard):
             "The committee adapts shared background models."
         )
         self.method = choice("System", systems, "committee", help=about)
-        about = "The widest that all the voices share, or a telephone's, which any clip can be compared in."
-        self.band = choice("Band", BANDS, help=about, buttons=True).add_class("hpso-inline")
-        self.follow(self.method, self.band)
+        about = "Play the clip through a simulated room, microphone, fan, all three (laptop), line or codec."
+        self.channel = choice(
+            "Clip's channel", {name.capitalize(): name for name in CHANNEL_NAMES}, help=about
+        )
+        self.channel.observe(lambda _: self.change(lambda: self._set_clip(self._chosen_clip)), "value")
+        self.follow(self.method)
         self.fixed, self.system_box = (
             Status().add_class("hpso-notice"),
             widgets.VBox().add_class("hpso-system"),
@@ -122,6 +122,7 @@ class Studio(Dashboard):
         self.change(lambda: self._set_clip(read()))
 
     def _set_clip(self, clip: Clip) -> None:
+        self._chosen_clip, clip = clip, clip.through(self.channel.value)
         self.clip, self.caption.value = clip, escape(clip.name)
         if clip.audio:
             self.player.load(clip.audio)
@@ -133,8 +134,8 @@ class Studio(Dashboard):
         self.voices.show()
         if isinstance(roster, Loaded):
             self.fixed.say(words.FROM_FILE.format(label_of(roster.loaded.method)))
-        settings = [self.method, self.band, self.controls]
-        self.system_box.children = [self.fixed] if isinstance(roster, Loaded) else settings
+        settings = [self.method, self.channel, self.controls]
+        self.system_box.children = [self.fixed, self.channel] if isinstance(roster, Loaded) else settings
 
     def _voices_file(self, result: StudioResult) -> bytes:
         content, self.presence.unsaved = result.voices_file(), False

@@ -1,5 +1,6 @@
 """The clip that the Speaker studio is asked about, and the row of buttons that chooses it."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,6 +17,7 @@ from hpso_core.apps.transfer import Upload
 from hpso_core.errors import HPSOError
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.bundled import other_language, voices
+from hpso_core.speech.channels import through_channel
 from hpso_core.speech.corpus.recording import Recording
 from hpso_core.speech.corpus.sources import load_audio
 from hpso_core.speech.features import DEFAULT, Analysis, analyse
@@ -43,6 +45,15 @@ class Clip:
             return cls(
                 recording.name, fault=f"{recording.name}: {str(error).removeprefix(f'{recording.name}: ')}"
             )
+
+    def through(self, channel: str) -> "Clip":
+        if channel == "unchanged" or not self.audio:
+            return self
+        # Seeded by the sound, so each clip has its own room, and keeps it.
+        seed = zlib.crc32(self.audio.signal.tobytes())
+        return Clip.of(
+            Recording(f"{self.name}, {channel}", through_channel(narrowed(self.audio), channel, seed))
+        )
 
 
 @cache

@@ -26,8 +26,6 @@ from hpso_core.speech.corpus.folders import is_zip
 from hpso_core.speech.corpus.recording import Recording
 from hpso_core.speech.corpus.sources import load_audio
 
-STEPPED_ASIDE = " The bundled voices stepped aside, which helps to spot strangers. The menu brings them back."
-
 Files = Sequence[tuple[str, bytes]]
 Edited = tuple[Roster, str]
 
@@ -125,8 +123,7 @@ def _add(roster: Roster, recordings: Sequence[Recording], earlier_faults: Sequen
     fault = " ".join(faults[:1]) + f" ({len(faults) - 1} more could not be used.)" * (len(faults) > 1)
     if not grown:
         raise HPSOError(fault)
-    after = roster.adding(grown)
-    edited = after, _enrolled(roster, grown) + STEPPED_ASIDE * bool(set(roster.names) - set(after.names))
+    edited = roster.adding(grown), _enrolled(roster, grown)
     if faults:
         raise PartlyDone(fault, edited)
     return edited

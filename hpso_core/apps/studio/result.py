@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 
 from hpso_core.apps.result import Inputs, Result
 from hpso_core.apps.studio import words
-from hpso_core.apps.studio.roster import Loaded, Recorded
+from hpso_core.apps.studio.roster import Loaded
 from hpso_core.errors import HPSOError
 from hpso_core.plots.speakers import plot_clip
 from hpso_core.speakers.clip import ClipResult
-from hpso_core.speech.corpus.extractor import TELEPHONE_RATE, NarrowBandError
+from hpso_core.speech.corpus.extractor import NarrowBandError
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,14 +27,13 @@ class StudioResult(Result):
     @classmethod
     def of(cls, inputs: Inputs) -> "StudioResult":
         roster, clip = inputs["roster"], inputs["clip"]
-        system = roster.system(inputs["options"], inputs["rate"]) if roster.names else None
+        system = roster.system(inputs["options"]) if roster.names else None
         if clip.fault or not system:
             return cls(inputs, system, excuse=clip.fault or words.NOBODY)
         try:
             return cls(inputs, system, ClipResult.of(system, clip.audio, roster.names))
         except NarrowBandError:
-            can_narrow = isinstance(roster, Recorded) and system.voices.extractor.rate > TELEPHONE_RATE
-            return cls(inputs, system, excuse=words.too_narrow(clip.name, system, can_narrow))
+            return cls(inputs, system, excuse=words.too_narrow(clip.name, system))
 
     @property
     def is_error(self) -> bool:
@@ -63,7 +62,8 @@ class StudioResult(Result):
     def html(self, panel: str) -> str:
         if panel == "verdict":
             return words.headline(self.answer)
-        return f"<p>Compared up to {words.band(self.value)}</p>" if self.value else ""
+        front_end = self.answer.analysis.front_end if self.answer else None
+        return f"<p>Compared {words.band(front_end)}</p>" if front_end else ""
 
     def voices_file(self) -> bytes:
         if not self.value:

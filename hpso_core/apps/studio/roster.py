@@ -13,10 +13,11 @@ from hpso_core.errors import HPSOError
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.bundled import voices
-from hpso_core.speech.corpus.extractor import SPEECH_RATE, TELEPHONE_RATE
+from hpso_core.speech.corpus.extractor import SPEECH_RATE
 from hpso_core.speech.corpus.layout import speaker_name
 from hpso_core.speech.corpus.sources import load_audio
 from hpso_core.speech.features import DEFAULT, extract_features, feature_variance
+from hpso_core.speech.telephone import TELEPHONE_RATE
 
 MIN_SECONDS, VOICE_MINUTES = 2, 5  # of each voice
 MIN_SPEECH = 1  # seconds, without the pauses: twice what enrolling needs, so every system can do it
@@ -78,7 +79,6 @@ class Recorded:
     """Voices whose sound the page holds. Any system can be enrolled from them, and calibrated, afresh."""
 
     sounds: Mapping[str, Sounds]
-    stand_ins: frozenset[str] = frozenset()  # the voices that the page opened with, and nobody asked for
     _systems: dict[Any, SpeakerID] = field(default_factory=dict)
 
     @property
@@ -106,24 +106,20 @@ class Recorded:
                 f"The studio holds {MAX_VOICES} voices and {TOTAL_MINUTES} minutes of sound. "
                 "Remove some, or use `hpso enrol` and load its file."
             )
-        roster = Recorded(sounds, self.stand_ins.difference(new))
-        # Other studios' voices are so easy to tell from a room's that they set too low a threshold for it.
-        if len(sounds) - len(roster.bundled) >= 2:
-            return Recorded({name: each for name, each in sounds.items() if name not in roster.stand_ins})
-        return roster
+        return Recorded(sounds)
 
     def without(self, name: str) -> "Recorded":
         sounds = {other: each for other, each in self.sounds.items() if other != name}
-        return Recorded(sounds, self.stand_ins - {name})
+        return Recorded(sounds)
 
     def renamed(self, old: str, new: str) -> "Recorded":
         sounds = {new if name == old else name: each for name, each in self.sounds.items()}
         systems = {key: copy(system).rename(old, new) for key, system in self._systems.items()}
-        return Recorded(sounds, self.stand_ins - {old}, systems)
+        return Recorded(sounds, systems)
 
-    def system(self, options: Mapping[str, Any], highest_rate: int = SPEECH_RATE) -> SpeakerID:
+    def system(self, options: Mapping[str, Any]) -> SpeakerID:
         """Everyone, in the widest band that they share. No clip has a say, so a saved file answers alike."""
-        rate = min([highest_rate, *(one.rate for each in self.sounds.values() for one in each)])
+        rate = min(one.rate for each in self.sounds.values() for one in each)
         system = self._enrolled(options, rate)
         # Only a narrow band gets a checked recording skipped.
         return self._enrolled(options, min(rate, TELEPHONE_RATE)) if system.skipped else system
@@ -160,7 +156,7 @@ class Loaded:
     def renamed(self, old: str, new: str) -> "Loaded":
         return replace(self, loaded=copy(self.loaded).rename(old, new))
 
-    def system(self, options: Mapping[str, Any], highest_rate: int = SPEECH_RATE) -> SpeakerID:
+    def system(self, options: Mapping[str, Any]) -> SpeakerID:
         return self.loaded
 
 
@@ -169,16 +165,16 @@ Roster = Recorded | Loaded
 
 @cache
 def first_roster() -> Recorded:
-    return Recorded({name: bundled_voice(name) for name in FIRST_VOICES}, frozenset(FIRST_VOICES))
+    return Recorded({name: bundled_voice(name) for name in FIRST_VOICES})
 
 
 def _enrol(system: SpeakerID, corpus: Mapping[str, list[Audio]]) -> SpeakerID:
     """Enrol everyone or fail: nobody may be on the page's list and missing from its models."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            system.enrol(corpus, progress=False)
+            system.enrol(corpus, progress=False, extend=True)
     except HPSOError as error:
         raise HPSOError(str(error).removeprefix("No speaker has usable speech. ")) from None
-    if set(corpus) - set(system.speakers):
+    if set(corpus) & set(system.skipped):
         raise HPSOError(next(iter(system.skipped.values())))
     return system

@@ -6,6 +6,7 @@ from hpso_core.apps.text import call
 from hpso_core.plots.style import FAINT, INK, number, series_colour
 from hpso_core.speakers.clip import ClipResult
 from hpso_core.speakers.system import SpeakerID
+from hpso_core.speech.settings import FrontEnd
 
 PASSAGES = [
     "The old ferry leaves the harbour just before sunrise, carrying fresh bread, cheese and a few sleepy "
@@ -23,10 +24,10 @@ SENTENCES = [
 GUIDE = (
     "Enrol each person by reading a passage, then record a test clip. Every speaker's model scores each 10 "
     "ms frame of speech, and the evidence is the running sum, shown as a lead over the average speaker. "
-    "Somebody is always closest, so a second test decides whether to name them: their match, which is their "
-    "score against an unknown voice's, must clear a threshold. With EM and HPSO, a small committee takes "
-    "that test. Everyone is compared in the band that all share, so a good microphone earns nothing for its "
-    "treble."
+    "Somebody is always closest, so a second test decides whether to name them: their match, a "
+    "log-likelihood ratio against a stranger, must clear a threshold. With EM and HPSO, a small committee "
+    "takes that test. Everyone is compared in the band that all share, so a good microphone earns nothing "
+    "for its treble. Change the clip's channel, and play it to hear what the system then hears."
 )
 LIMITS = (
     "This is not access control. It sometimes names a stranger or turns a friend away, and a recording of "
@@ -42,16 +43,14 @@ FROM_FILE = (
 )
 
 
-def band(system: SpeakerID) -> str:
-    return f"{(system.voices.extractor.front_end.high_hz or 0) / 1000:g} kHz"
+def band(front_end: FrontEnd) -> str:
+    low, high = front_end.low_hz / 1000, (front_end.high_hz or 0) / 1000
+    return f"from {low:.1f} to {high:.1f} kHz" if low else f"up to {high:g} kHz"
 
 
-def too_narrow(clip: str, system: SpeakerID, can_narrow: bool) -> str:
-    other_way = ", or set Band to Telephone" * can_narrow
-    return (
-        f"These voices are compared up to {band(system)}, which “{clip}” does not reach. "
-        f"Record or upload a clip{other_way}."
-    )
+def too_narrow(clip: str, system: SpeakerID) -> str:
+    narrowest = (system.voices.telephone or system.voices).extractor.front_end
+    return f"These voices are compared {band(narrowest)}, which “{clip}” does not reach. Use another clip."
 
 
 def headline(result: ClipResult | None) -> str:
@@ -67,18 +66,19 @@ def headline(result: ClipResult | None) -> str:
 def sentence(result: ClipResult) -> str:
     ranked = result.scores.sort_values(ascending=False, kind="stable")
     speech = len(result.analysis.frames) * result.analysis.front_end.hop_ms / 1000
-    match, threshold = (number(value, ".2f") for value in (result.match, result.threshold))
+    match, threshold = (number(value, ".1f") for value in (result.match, result.threshold))
     if not result.known:
         return (
             f"{result.closest} is closest after {speech:,.1f} s of speech, but not close enough: "
             f"the match is {match}, and a known voice needs {threshold}."
         )
+    chance = "over 99%" if result.probability > 0.99 else f"{result.probability:.0%}"
     lead = "is the only voice enrolled"
     if len(ranked) > 1:
         lead = f"leads {ranked.index[1]} by {ranked.iloc[0] - ranked.iloc[1]:.2f} nats per frame"
     return (
         f"After {speech:,.1f} s of speech, {result.closest} {lead}. "
-        f"The match is {match}, and a known voice needs {threshold}."
+        f"The match is {match}, and a known voice needs {threshold}. The probability is {chance}."
     )
 
 

@@ -1,15 +1,18 @@
-"""Cut one speaker's recordings to length, and add noise. Every method hears the same clips."""
+"""Cut one speaker's recordings to length, and add noise and a channel. Every method hears the same clips."""
 
 from math import inf
 
 import numpy as np
 
+from hpso_core.mixture.engine import batches
 from hpso_core.speech.audio import Audio
+from hpso_core.speech.channels import through_channel
 
 Content = Audio | np.ndarray  # sound, or ready-made features
 
 BLOCK_SECONDS = 0.02
 LEVEL = 0.05  # recordings are joined with their speech at this deviation
+CHANNEL_SECONDS = 3  # short clips share a room and a microphone for about this long
 PAUSE_DB = 10  # a clip this far below the speech's level is a pause
 
 
@@ -32,7 +35,14 @@ def first_seconds(contents: list[Content], seconds: float, hop_ms: float) -> lis
 
 
 def cut_clips(
-    contents: list[Content], seconds: float, snr_db: float = inf, hop_ms: float = 10, seed: int = 0
+    contents: list[Content],
+    seconds: float,
+    snr_db: float = inf,
+    hop_ms: float = 10,
+    seed: int = 0,
+    *,
+    channel: str = "unchanged",
+    noise: Audio | None = None,
 ) -> list[Content]:
     """Join one speaker's recordings and cut test clips that do not overlap. Pauses are left out.
 
@@ -43,27 +53,44 @@ def cut_clips(
     seconds : float
         The length of a clip. Infinity keeps each recording whole.
     snr_db : float
-        White noise is added this far below the speech. Infinity adds none.
+        Noise is added this far below the speech. Infinity adds none.
     hop_ms : float
         The time between two frames of features.
     seed : int
-        Of the noise.
+        Of the noise and the channel.
+    channel : str
+        What the clips then pass through, as in `through_channel`.
+    noise : Audio or None
+        A recording of noise, of which each clip gets a random part. The default is white noise.
     """
     sounds = [content for content in contents if isinstance(content, Audio)]
     if not sounds:
         frames = [np.asarray(content) for content in contents]
         size = seconds * 1000 / hop_ms
         return contents if seconds == inf else list(_windows(np.concatenate(frames), max(1, round(size))))
-    if seconds == snr_db == inf:
+    if seconds == snr_db == inf and channel == "unchanged":
         return contents
     rate, signals = sounds[0].rate, [_levelled(sound) for sound in sounds]
     if seconds < inf:
         windows = _windows(np.concatenate(signals), round(seconds * rate))
         signals = [window for window in windows if window.var() > LEVEL**2 * 10 ** (-PAUSE_DB / 10)]
+    rng, deviation = np.random.default_rng(seed), LEVEL * 10 ** (-snr_db / 20)
     if snr_db < inf:
-        rng, deviation = np.random.default_rng(seed), LEVEL * 10 ** (-snr_db / 20)
-        signals = [each + deviation * rng.standard_normal(len(each), np.float32) for each in signals]
+        recorded = noise.resampled(rate).signal if noise else None
+        signals = [each + deviation * _noise(recorded, len(each), rng) for each in signals]
+    if channel != "unchanged":
+        groups = batches(signals, max(1, round(CHANNEL_SECONDS / seconds)))
+        played = [through_channel((np.concatenate(group), rate), channel, rng).signal for group in groups]
+        signals = [part for x, group in zip(played, groups, strict=True) for part in np.split(x, len(group))]
     return [Audio(signal, rate) for signal in signals]
+
+
+def _noise(recorded: np.ndarray | None, size: int, rng: np.random.Generator) -> np.ndarray:
+    """With a variance of 1, which an excerpt that is silent cannot have."""
+    if recorded is None:
+        return rng.standard_normal(size, np.float32)
+    excerpt = recorded.take(rng.integers(len(recorded)) + np.arange(size), mode="wrap")
+    return (excerpt - excerpt.mean()) / max(excerpt.std(), np.float32(1e-6))
 
 
 def _windows(values: np.ndarray, size: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from hpso_core.experiments.comparison.outcomes import FALSE_ACCEPTS, Outcome
 from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus
 from hpso_core.experiments.folder import TABLES
 from hpso_core.experiments.results import BETTER, NOISE, UNTESTED, WORSE, Results
+from hpso_core.experiments.settings import VERIFICATION
 from hpso_core.experiments.statistics import (
     ALPHA,
     Estimate,
@@ -47,9 +48,10 @@ class ResultTables:
         for entry, condition, columns in self._cells():
             rates, clips = self._by_speaker(self._wrong(entry, condition), condition)
             error, low, high = 100 * np.array(error_interval(rates, clips))
-            eer = 100 * np.mean([outcome.trials[condition].eer for outcome in self.outcomes[entry].values()])
+            by_seed = [outcome.trials[condition].verification for outcome in self.outcomes[entry].values()]
+            verification = dict(zip(VERIFICATION, np.mean(by_seed, axis=0), strict=True))
             counts = {"seeds": len(rates), "speakers": len(clips), "clips": clips.sum()}
-            yield columns | {"error": error, "low": low, "high": high, "eer": eer} | counts
+            yield columns | {"error": error, "low": low, "high": high} | verification | counts
 
     def training(self) -> Iterator[dict[str, Any]]:
         for entry, seeds in self.outcomes.items():
@@ -87,7 +89,7 @@ class ResultTables:
                 least = max((squares / clips).sum() / len(clips) ** 2, (100 / clips.sum()) ** 2)
                 # One speaker's model changes the others' errors, so a seed counts as a whole.
                 found = paired_test(rates, least), seeds_test(rates.mean(axis=1, keepdims=True), least)
-                yield columns | _condition(condition) | _finding("error", *found)
+                yield columns | condition._asdict() | _finding("error", *found)
             for name in ("train_likelihood", "held_out_likelihood"):
                 # Likelihoods of different features cannot be compared.
                 if (
@@ -159,7 +161,7 @@ class ResultTables:
     def _cells(self) -> Iterator[tuple[Entry, Condition, dict[str, Any]]]:
         for condition in self.prepared.conditions:
             for entry in self.outcomes:
-                yield entry, condition, entry.columns() | _condition(condition)
+                yield entry, condition, entry.columns() | condition._asdict()
 
     def _wrong(self, entry: Entry, condition: Condition, seeds: list[int] | None = None) -> np.ndarray:
         """1 for each clip that was named wrongly, shape (seeds, clips)."""
@@ -177,10 +179,6 @@ class ResultTables:
             [self.outcomes[entry][seed].measures[name] for seed in seeds or self.outcomes[entry]]
         )
         return values[:, ~np.isnan(values[0])]
-
-
-def _condition(condition: Condition) -> dict[str, float]:
-    return {"test_seconds": condition[0], "snr_db": condition[1]}
 
 
 def _finding(measure: str, general: tuple[Estimate, float], here: tuple[Estimate, float]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,6 +23,7 @@ from hpso_core.files import atomic_write, make_folder
 from hpso_core.speakers.scoring import score_files
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speakers.voices import ClipScores
+from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus.extractor import Extractor
 from hpso_core.speech.corpus.loading import Speech
 from hpso_core.speech.corpus.recording import content_hash
@@ -86,8 +88,8 @@ class FitTask(Task):
     @classmethod
     def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["FitTask"]:
         tasks, code = [], code_hash(cls.SOURCES)
-        for name, by_length in prepared.train.speakers.items():
-            frames = by_length[entry.front_end, entry.train_seconds]
+        for telephone, (name, variants) in product(prepared.bands, prepared.train.speakers.items()):
+            frames = variants[entry.front_end, entry.train_seconds, telephone]
             if len(frames) < entry.components:
                 raise HPSOError(
                     f"{name} has {len(frames)} frames of training speech, too few for "
@@ -122,32 +124,45 @@ class SystemTask(Task):
 
     train: dict[str, Speech]
     test: dict[str, Speech]
+    background: dict[str, Speech]
     conditions: list[Condition]
+    noise: Audio | None
     extractor: Extractor  # for its rate and hop
     front_end: UserCode  # its value is the `FrontEnd`
 
     @classmethod
     def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["SystemTask"]:
-        train, test = (
-            {name: each.portable for name, each in half.speech.items()}
-            for half in (prepared.train, prepared.test)
+        train, test, background = (
+            {name: each.portable for name, each in part.speech.items()} if part else {}
+            for part in (prepared.train, prepared.test, prepared.background)
         )
         front_end = replace(prepared.settings.front_end_of(entry.method), **dict(entry.front_end))
         extractor = prepared.loader.extractor
         extractor = replace(extractor, front_end=FrontEnd(hop_ms=extractor.front_end.hop_ms))
-        rest = prepared.conditions, extractor, UserCode(front_end, [front_end.function])
-        return [cls(entry, seed, code_hash(cls.SOURCES), train, test, *rest)]
+        rest = prepared.conditions, prepared.noise, extractor, UserCode(front_end, [front_end.function])
+        return [cls(entry, seed, code_hash(cls.SOURCES), train, test, background, *rest)]
 
     def key(self) -> str:
-        hashes = [{name: speech.hashes for name, speech in half.items()} for half in (self.train, self.test)]
+        parts = self.train, self.test, self.background
+        hashes = [{name: speech.hashes for name, speech in part.items()} for part in parts]
         features = self.extractor, self.front_end.value.described(), self.front_end.fingerprint
-        return self._key(hashes, self.entry.train_seconds, self.conditions, features)
+        return self._key(
+            hashes,
+            self.entry.train_seconds,
+            self.conditions,
+            features,
+            self.noise and content_hash(self.noise),
+        )
 
     def __call__(self) -> Arrays:
         self._check_code()
         entry, started = self.entry, time.perf_counter()
         system = SpeakerID(entry.method, seed=self.seed, front_end=self.front_end.value, **entry.options)
-        system.enrol({name: self._enrolment(speech) for name, speech in self.train.items()}, progress=False)
+        speakers = {name: self._enrolment(speech) for name, speech in self.train.items()}
+        others = {
+            name: at_rate(each.contents(), self.extractor.rate) for name, each in self.background.items()
+        }
+        system.enrol(speakers, others or None, progress=False)
         seconds = time.perf_counter() - started
         if system.speakers != list(self.train):
             raise HPSOError(
@@ -157,14 +172,14 @@ class SystemTask(Task):
         for speech in self.test.values():
             contents = speech.contents()
             for condition, parts in zip(self.conditions, scores, strict=True):
-                if clips := clips_of(contents, speech, condition, self.extractor):
+                if clips := clips_of(contents, speech, condition, self.extractor, self.noise):
                     parts.append(score_files(system.voices, clips, progress=False)[1])
         found = {
             f"{name}{index}": np.concatenate([getattr(part, name) for part in parts], dtype=np.float32)
             for index, parts in enumerate(scores)
             for name in ("scores", "claims")
         }
-        return found | {"seconds": np.array(seconds)}
+        return found | {"seconds": np.array(seconds), "calibrated": np.array(system.voices.calibrates_claims)}
 
     def _enrolment(self, speech: Speech) -> list[Any]:
         contents = first_seconds(speech.contents(), self.entry.train_seconds, self.extractor.front_end.hop_ms)

@@ -2,24 +2,46 @@
 
 Adaptation is MAP (maximum a posteriori), which moves each mean part of the way towards the speaker's frames.
 A frame's posteriors come from the UBM, and are not computed again for each speaker. A clip's log-likelihood
-ratio is then linear in its statistics, so scoring all speakers is one matrix product. Lesson 8 teaches it.
+ratio then needs only its statistics, so scoring all speakers is one matrix product. Lesson 8 teaches it.
+
+*Robust* members learn from degraded copies too, and discount what a room or a microphone might have done.
+*Matched* members do neither, and are sharper where nothing has changed. A clip is judged mostly by the kind
+whose UBMs explain it better.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from hpso_core.mixture.engine import thread_map
-from hpso_core.speakers.settings import WIDE, CommitteeSettings
+from hpso_core.mixture.engine import batches, thread_map
+from hpso_core.speakers.enrolment import EnrolmentData
+from hpso_core.speakers.settings import CommitteeSettings
 from hpso_core.speakers.ubm.model import SLAB, UBM
+from hpso_core.speakers.ubm.sessions import SessionScorer
 
-MAX_COMPONENTS = 128
-BACKGROUND_FRAMES = 120_000
 WEIGHT_RELEVANCE = 4  # frames per component
+# The log-odds for the robust members: at a tie, and for each nat per frame by which their UBMs lead.
+TIE_ODDS, GATE = 0.6, 3
+COPY_STRETCH = 33  # frames: the more channels a voice is heard through, the less any one of them sticks to it
 UNKNOWN_SHARE = 0.2
 MAX_CLIPS = 256  # clips whose statistics are held at once
+
+
+class Evidence(NamedTuple):
+    """For C clips, in nats per frame. The first two are log-likelihood ratios against the background."""
+
+    speakers: np.ndarray  # (C, S)
+    unknown: np.ndarray  # (C,) what an unknown voice's own model might score
+    mismatch: np.ndarray  # (C,) the robust members' share of the vote, from 0 to 1
+
+    @property
+    def matches(self) -> np.ndarray:
+        """The speakers' scores, normalised so that they compare from clip to clip."""
+        return self.speakers - self.unknown[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,104 +51,108 @@ class Committee:
     voices: list[np.ndarray]  # for each member, every speaker's Baum-Welch statistics (S, M, 1 + L)
 
     @classmethod
-    def train(
-        cls,
-        speakers: Sequence[np.ndarray],
-        settings: CommitteeSettings,
-        n_components: int | None,
-        n_cepstra: int,
-        seed: int | None,
-    ) -> "Committee":
-        """Train the background models on each speaker's frames. Nobody is enrolled yet.
+    def of(cls, members: list[UBM], settings: CommitteeSettings) -> "Committee":
+        """With nobody enrolled."""
+        shapes = [(0, len(member.counts), 1 + len(member.columns)) for member in members]
+        return cls(settings, members, [np.empty(shape, np.float32) for shape in shapes])
 
-        The first `n_cepstra` features are cepstra, of which a member may leave out the higher ones.
-        """
-        rng = np.random.default_rng(seed)
-        # Cap each speaker at three times the median number of frames, so that nobody dominates.
-        most = int(min(3 * np.median([len(x) for x in speakers]), BACKGROUND_FRAMES / len(speakers)))
-        samples = [x[rng.permutation(len(x))[:most]] for x in speakers]
-        x, labels = np.vstack(samples), np.repeat(np.arange(len(samples)), [len(x) for x in samples])
-        size = min(n_components or int(np.clip(0.4 * len(x) ** 0.5, 1, MAX_COMPONENTS)), len(x))
-        shares = (
-            np.linspace(1, 0.4, 2 * settings.members + 1)[1::2] if settings.views else [1] * settings.members
-        )
-        views = [np.r_[: int(np.ceil(share * n_cepstra)), n_cepstra : x.shape[1]] for share in shares]
-        correlations = x.shape[1] <= WIDE if settings.correlations is None else settings.correlations
-        members = thread_map(
-            lambda job: UBM.train(x, labels, job[0], size, correlations, job[1]),
-            list(zip(views, rng.spawn(len(views)), strict=True)),
-        )
-        return cls(settings, members, [np.empty((0, size, 1 + len(view)), np.float32) for view in views])
+    def statistics(self, speakers: Sequence[EnrolmentData], seed: int | None) -> list[np.ndarray]:
+        """As in `voices`. They are sums, so those of more speech can simply be added."""
 
-    def adding(self, speakers: Sequence[np.ndarray]) -> "Committee":
-        """With more speakers. Those who come after the first also move the background towards themselves.
+        def of_speaker(data: EnrolmentData) -> list[np.ndarray]:
+            both = data.frames
+            if data.spectra and any(member.robust for member in self.members):
+                copy = data.degraded(-(-len(data.frames) // COPY_STRETCH), COPY_STRETCH, data.random(seed))
+                both = np.vstack([data.frames, *copy])
+            # The copy says nothing new about the voice, so the two together count as one.
+            weight = len(data.frames) / len(both)
+            return [
+                member.baum_welch_statistics(both) * weight
+                if member.robust
+                else member.baum_welch_statistics(data.frames)
+                for member in self.members
+            ]
 
-        Otherwise whatever they share with impostors, such as a microphone, would count as their own.
-        """
+        return [np.array(own) for own in zip(*thread_map(of_speaker, speakers), strict=True)]
 
-        def extend(k: int) -> tuple[UBM, np.ndarray]:
-            member, new = (
-                self.members[k],
-                np.array(thread_map(self.members[k].baum_welch_statistics, speakers)),
-            )
-            voices = np.concatenate([self.voices[k], new])
-            if len(voices) > len(new):
-                totals = new.sum(axis=0)
-                counts = member.counts + totals[:, 0]
-                step = totals[:, 1:] / counts[:, None]
-                voices[..., 1:] -= voices[..., :1] * step
-                member = replace(member, counts=counts, shifts=member.shifts + step)
-            return member, voices
+    def adding(self, statistics: list[np.ndarray], places: Sequence[int]) -> "Committee":
+        """With these statistics added to the speakers at `places`. Those past the last are new speakers."""
+        voices = []
+        for old, new in zip(self.voices, statistics, strict=True):
+            voices.append(np.pad(old, [(0, max(max(places) + 1 - len(old), 0)), (0, 0), (0, 0)]))
+            voices[-1][list(places)] += new
+        return replace(self, voices=voices)
 
-        members, voices = zip(*thread_map(extend, range(len(self.members))), strict=True)
-        return Committee(self.settings, list(members), list(voices))
+    def frames_of(self, speaker: int) -> float:
+        return float(self.voices[0][speaker, :, 0].sum())
 
     def keeping(self, speakers: Sequence[int]) -> "Committee":
         return replace(self, voices=[voices[list(speakers)] for voices in self.voices])
 
     @cached_property
-    def _coefficients(self) -> list[np.ndarray]:
-        """MAP adaptation. For each member, (M (1 + L), S): what each statistic adds to a speaker's score."""
-        found = []
-        for member, voices in zip(self.members, self.voices, strict=True):
-            counts, weights = voices[..., 0], member.weights
-            shifts = voices[..., 1:] / (counts[..., None] + self.settings.relevance)
-            offsets = -0.5 * np.einsum("sml,sml->sm", shifts, shifts)
-            if self.settings.adapt_weights:
-                prior = WEIGHT_RELEVANCE * weights.size
-                offsets += np.log((counts / weights + prior) / (counts.sum(axis=1, keepdims=True) + prior))
-            found.append(np.concatenate([offsets[..., None], shifts], axis=2).reshape(len(voices), -1).T)
-        return found
+    def _adapted(self) -> list["_Adapted"]:
+        return [_Adapted(*each, self.settings) for each in zip(self.members, self.voices, strict=True)]
 
-    def evidence(self, clips: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """Log-likelihood ratios against the background, summed over each clip's frames.
-
-        Returns those of the enrolled speakers (C, S), and that credited to an unknown voice (C,).
-        """
-        coefficients = self._coefficients
+    def evidence(self, clips: Sequence[np.ndarray]) -> Evidence:
         step = int(np.clip(SLAB * len(clips) // sum(map(len, clips)), 1, MAX_CLIPS))
+        self._adapted  # noqa: B018 - made once, and not by each thread
+        groups = thread_map(self.growing_evidence, batches(clips, step))
+        return Evidence(*map(np.concatenate, zip(*groups, strict=True)))
 
-        def group_evidence(first: int) -> np.ndarray:
-            group = clips[first : first + step]
-            x, bounds = np.vstack(group), np.cumsum([0, *map(len, group)]).tolist()
-            total = np.zeros((len(group), 1 + coefficients[0].shape[1]))
-            for member, weights in zip(self.members, coefficients, strict=True):
-                found = member.statistics(x, bounds)
-                total[:, 0] += _unknown_voice(found, member.weights)
-                total[:, 1:] += found.transpose(1, 0, 2).reshape(len(group), -1) @ weights
-            return total / len(self.members)
+    def growing_evidence(self, parts: Sequence[np.ndarray], per_clip: int = 1) -> Evidence:
+        """Of each clip as far as the end of each of its parts. Every `per_clip` parts make a clip."""
+        x, bounds = np.vstack(parts), np.cumsum([0, *map(len, parts)])
 
-        totals = np.vstack(thread_map(group_evidence, range(0, len(clips), step)))
-        return totals[:, 1:], totals[:, 0]
+        def so_far(sums: np.ndarray) -> np.ndarray:
+            for part in range(1, per_clip):  # several times quicker than cumsum along a short axis
+                sums[part::per_clip] += sums[part - 1 :: per_clip]
+            return sums
+
+        frames = so_far(np.diff(bounds))
+        votes, likelihoods = [], []
+        for member, adapted in zip(self.members, self._adapted, strict=True):
+            statistics, likelihood = member.statistics(x, bounds.tolist())
+            votes.append(adapted.ratios(so_far(statistics.swapaxes(0, 1)).swapaxes(0, 1)) / frames[:, None])
+            likelihoods.append(so_far(likelihood) / frames)
+        robust, mismatch = np.array([member.robust for member in self.members]), np.zeros(len(parts))
+        if robust.all() or not robust.any():
+            vote = np.mean(votes, axis=0)
+        else:
+            leads = [one - twin for one, twin in zip(likelihoods[::2], likelihoods[1::2], strict=False)]
+            mismatch = expit(TIE_ODDS + GATE * np.mean(leads, axis=0))
+            robust_vote, matched_vote = np.mean(votes[::2], axis=0), np.mean(votes[1::2], axis=0)
+            vote = matched_vote + mismatch[:, None] * (robust_vote - matched_vote)
+        return Evidence(vote[:, 1:], vote[:, 0], mismatch)
 
 
-def _unknown_voice(statistics: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """What an impostor's model might score on each clip, judged by adapting the UBM to the clip itself.
+class _Adapted:
+    """One member, adapted to every speaker by MAP."""
 
-    With the clip's counts n_i, whitened sums f_i and T frames, that is
-    Σ_i [ n_i log(n_i / (C_i T)) + UNKNOWN_SHARE · ½ |f_i|² / (n_i + 1) ].
-    """
-    counts, sums = statistics[..., 0] + 1e-20, statistics[..., 1:]
-    from_means = 0.5 * np.einsum("mcl,mcl->mc", sums, sums, dtype=float) / (counts + 1)
-    from_weights = counts * np.log(counts / np.outer(weights, counts.sum(axis=0)))
-    return (UNKNOWN_SHARE * from_means + from_weights).sum(axis=0)
+    def __init__(self, member: UBM, voices: np.ndarray, settings: CommitteeSettings) -> None:
+        counts, self.weights = voices[..., 0], member.weights
+        shifts = voices[..., 1:] / (counts[..., None] + settings.relevance)
+        offsets = -0.5 * np.einsum("sml,sml->sm", shifts, shifts)
+        if settings.adapt_weights:
+            prior = WEIGHT_RELEVANCE * self.weights.size
+            offsets += np.log((counts / self.weights + prior) / (counts.sum(axis=1, keepdims=True) + prior))
+        # What each statistic adds to a speaker's score.
+        coefficients = np.concatenate([offsets[..., None], shifts], axis=2)
+        self.coefficients = coefficients.reshape(len(voices), -1).T
+        self.sessions = None
+        if member.sessions is not None:
+            self.sessions = SessionScorer(member.sessions, coefficients[..., 1:])
+
+    def ratios(self, statistics: np.ndarray) -> np.ndarray:
+        """(C, 1 + S) in nats: an unknown voice's log-likelihood ratio, then each speaker's.
+
+        The first is judged by adapting the UBM to the clip itself. With counts n_i, whitened sums f_i and
+        T frames, that is Σ_i [ n_i log(n_i / (C_i T)) + UNKNOWN_SHARE · ½ |f_i|² / (n_i + 1) ].
+        """
+        counts, sums = statistics[..., 0] + 1e-20, statistics[..., 1:]
+        own_means = (0.5 * np.einsum("mcl,mcl->mc", sums, sums) / (counts + 1)).sum(axis=0)
+        own_weights = (counts * np.log(counts / np.outer(self.weights, counts.sum(axis=0)))).sum(axis=0)
+        speakers = statistics.transpose(1, 0, 2).reshape(len(own_means), -1) @ self.coefficients
+        if self.sessions:
+            background, each = self.sessions.gains(statistics)
+            own_means, speakers = own_means - background, speakers + each - background[:, None]
+        return np.c_[UNKNOWN_SHARE * own_means + own_weights, speakers]

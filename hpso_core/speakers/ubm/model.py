@@ -26,8 +26,10 @@ class UBM:
     model: Batch  # one mixture of M components
     # (M, L, L): (x - μ_i) @ whitening[i] has unit covariance within a speaker. (M, 1, L) is diagonal.
     whitening: np.ndarray
-    counts: np.ndarray  # (M,) the frames that each component has explained so far
-    shifts: np.ndarray  # (M, L) how far speakers who were added later have moved each mean, whitened
+    counts: np.ndarray  # (M,) the frames that each component explains
+    shifts: np.ndarray  # (M, L) where speakers are measured from, as a whitened step from each mean
+    robust: bool = False  # whether it learns from degraded copies too
+    sessions: np.ndarray | None = None  # (M, L, rank) the session subspace, whitened
 
     @classmethod
     def train(
@@ -61,11 +63,15 @@ class UBM:
     def weights(self) -> np.ndarray:
         return self.counts / self.counts.sum()
 
-    def statistics(self, x: np.ndarray, bounds: Sequence[int]) -> np.ndarray:
-        """Σ_t P(i | x_t) [1, whitened x_t - μ_i] between each two `bounds`: (M, stretches, 1 + L)."""
+    def statistics(self, x: np.ndarray, bounds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """For the frames between each two `bounds`, the Baum-Welch statistics and the log-likelihood.
+
+        The statistics are Σ_t P(i | x_t) [1, whitened x_t - μ_i], with shape (M, stretches, 1 + L).
+        """
         centre = centre_of(self.model)
         frames = Frames.of(x.take(self.columns, axis=1), centre)
-        posteriors = evaluate(self.model, frames, posteriors=True).posteriors[0]
+        evaluation = evaluate(self.model, frames, per_frame=True, posteriors=True)
+        posteriors = evaluation.posteriors[0]
         # The float32 centre is used on both sides, so its rounding cancels.
         centre = centre.astype(x.dtype)
         phi = np.ones((len(x), 1 + len(centre)), np.float32)
@@ -80,11 +86,11 @@ class UBM:
         whiten(sums[..., 1:], self.whitening, out=found[..., 1:])
         offsets = whiten(offsets, self.whitening) - self.shifts[:, None]
         found[..., 1:] += sums[..., :1] * offsets.astype(np.float32)
-        return found
+        return found, np.add.reduceat(evaluation.per_frame[0], bounds[:-1])
 
     def baum_welch_statistics(self, x: np.ndarray) -> np.ndarray:
         """`statistics` summed over any number of frames, (M, 1 + L): all that is kept of a speaker."""
-        return np.sum([self.statistics(slab, [0, len(slab)])[:, 0] for slab in batches(x, SLAB)], axis=0)
+        return np.sum([self.statistics(slab, [0, len(slab)])[0][:, 0] for slab in batches(x, SLAB)], axis=0)
 
 
 def _within_speakers(x: np.ndarray, speakers: np.ndarray, model: Mixture) -> np.ndarray:

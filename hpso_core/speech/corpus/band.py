@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from hpso_core.errors import HPSOError
-from hpso_core.speech.corpus.extractor import SPEECH_RATE, TELEPHONE_RATE, Extractor, NarrowBandError
+from hpso_core.speech.corpus.extractor import SPEECH_RATE, Extractor, NarrowBandError
 from hpso_core.speech.corpus.recording import Recording
 from hpso_core.speech.features import DEFAULT
 from hpso_core.speech.settings import FrontEnd
+from hpso_core.speech.telephone import TELEPHONE_RATE
 
 
 @dataclass(eq=False)

@@ -16,19 +16,16 @@ from hpso_core.speech.features import (
     Analysis,
     analyse,
     frame_samples,
-    mel_edges,
     mel_filters,
-    mel_power,
     own_features,
     with_cepstra,
 )
 from hpso_core.speech.settings import FrontEnd
+from hpso_core.speech.telephone import TELEPHONE_RATE, is_telephone, lacks_bass, telephone_band
 from hpso_core.user_code import function_name
 
-SPEECH_RATE, TELEPHONE_RATE = 16_000, 8_000
+SPEECH_RATE = 16_000
 USABLE_BAND = 0.95  # resamplers and codecs each treat the last of the band in their own way
-SUSPECT_DB, CLIFF_DB = 15, 40
-BAND_PROBE = FrontEnd(hop_ms=25)
 
 
 class NarrowBandError(HPSOError):
@@ -41,6 +38,7 @@ class Extractor:
     rate: int | None  # None where the recordings are ready-made features
     n_features: int
     columns: tuple[str, ...] = ()  # the features' names, where they came from a table
+    needs_bass: bool = False  # whether a clip without it is too narrow
 
     @classmethod
     def for_features(cls, recordings: Sequence[Recording], front_end: FrontEnd) -> "Extractor":
@@ -69,6 +67,17 @@ class Extractor:
         hop_ms = float(np.clip(2000 / max(long[0] - short[0], 1), 2, 200))
         return cls(replace(front_end, hop_ms=hop_ms), rate, long[1])
 
+    @property
+    def is_narrow(self) -> bool:
+        """Whether sound at a telephone's rate has all the treble that it uses."""
+        return self.front_end.is_mel and (self.front_end.high_hz or 0) <= TELEPHONE_RATE / 2
+
+    @property
+    def telephone(self) -> "Extractor | None":
+        """For the part of this band that a telephone passes, if that is another one."""
+        narrow = self.rate and telephone_band(self.rate, self.front_end)
+        return Extractor(narrow[1], self.rate, narrow[1].n_features) if narrow else None
+
     def with_function(self, function: Any) -> "Extractor":
         """As read from a model file, with the user's function that the file could only name."""
         if not (self.front_end.function and self.rate and callable(function)):
@@ -87,28 +96,21 @@ class Extractor:
         if self.rate is None:
             raise HPSOError("This is sound, but the speakers were enrolled from features. Pass features.")
         remedy = "Record at a higher rate, or enrol the speakers from audio like this."
-        if audio.rate < self.rate:
+        if audio.rate < (min(self.rate, TELEPHONE_RATE) if self.is_narrow else self.rate):
             raise NarrowBandError(
                 f"Its rate is {audio.rate} Hz and the speakers were enrolled at {self.rate} Hz, "
                 f"so the missing band would decide. {remedy}"
             )
         found = analyse(audio := audio.resampled(self.rate), self.front_end)
-        if self._is_telephone(audio, found):
+        if is_telephone(audio, found):
             raise NarrowBandError(
                 f"It holds nothing above 4 kHz, like a telephone call, so that would decide. {remedy}"
             )
+        if self.needs_bass and lacks_bass(found.power, self.rate, self.front_end):
+            raise NarrowBandError(
+                "It holds nothing below 300 Hz, like a telephone call, so that would decide."
+            )
         return found
-
-    def _is_telephone(self, audio: Audio, found: Analysis) -> bool:
-        """Whether the spectrum falls off a cliff at 4 kHz. Under a second, one vowel might do that.
-
-        With other settings, the bass may leak into an empty treble. So a suspect is judged by fixed ones.
-        """
-        if audio.seconds < 1 or audio.rate <= TELEPHONE_RATE:
-            return False
-        if _fall(found.power, audio.rate, self.front_end) < SUSPECT_DB:
-            return False
-        return _fall(mel_power(audio, BAND_PROBE), audio.rate, BAND_PROBE) > CLIFF_DB
 
     def extract(self, recording: Recording) -> "Utterance":
         """Read a recording and find its speech frames. Raises `HPSOError`, naming the recording."""
@@ -130,13 +132,6 @@ class Extractor:
         except HPSOError as error:
             cause = f" {content.shortfall}" if isinstance(content, Audio) and content.shortfall else ""
             raise type(error)(f"{recording.name}: {error}{cause}") from None
-
-
-def _fall(power: np.ndarray, rate: int, front_end: FrontEnd) -> float:
-    """In dB, from the bands just below 4 kHz to the loudest above. It is 0 if there are none to compare."""
-    edges, spectrum = mel_edges(rate, front_end), power.mean(axis=0, dtype=float) + 1e-37
-    below, above = spectrum[(edges[1:-1] > 2700) & (edges[1:-1] < 3500)], spectrum[edges[:-2] > 4200]
-    return 10 * np.log10(below.mean() / above.max()) if len(below) and len(above) else 0
 
 
 class Utterance(NamedTuple):

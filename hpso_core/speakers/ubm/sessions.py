@@ -1,0 +1,63 @@
+"""Session compensation, or inter-session variability (ISV) modelling. Lesson 8 shows it in two dimensions.
+
+A room or a microphone moves all of a clip's means together, and mostly in a few directions: the session
+subspace U. So a clip's whitened means are the speaker's shifts d_i plus U_i h, where h is a standard normal
+vector that is new for each clip. Scoring integrates h out (Vogt and Sridharan 2008).
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+RANK = 20
+RELEVANCE = 4  # frames: a component that a stretch hardly uses says little about its channel
+VARIANCE_SCALE = 10  # that relevance shrinks each stretch's shifts, and real channels go further than ours
+
+
+def session_subspace(speakers: Sequence[np.ndarray]) -> np.ndarray:
+    """U, (M, L, rank): the principal directions in which stretches differ from their own speaker's mean.
+
+    Each speaker's entry has the statistics of stretches through different channels, (M, stretches, 1 + L).
+    """
+    residuals = []
+    for statistics in speakers:
+        counts, sums = statistics[..., :1], statistics[..., 1:]
+        mean = sums.sum(axis=1, keepdims=True) / (counts.sum(axis=1, keepdims=True) + RELEVANCE)
+        residuals.append((sums - counts * mean) / (counts + RELEVANCE))
+    shifts = np.concatenate(residuals, axis=1).transpose(1, 0, 2)
+    rows = shifts.reshape(len(shifts), -1)
+    # There are far fewer stretches than dimensions, so this is the quick way to the principal components.
+    leading = np.linalg.eigh(rows @ rows.T).eigenvectors[:, -min(RANK, rows.shape[1] // 4 + 1) :]
+    return (rows.T @ leading * (VARIANCE_SCALE / len(rows)) ** 0.5).reshape(*shifts.shape[1:], -1)
+
+
+class SessionScorer:
+    """For a `subspace` (M, L, rank), and the speakers' whitened `shifts` (S, M, L)."""
+
+    def __init__(self, subspace: np.ndarray, shifts: np.ndarray) -> None:
+        self.subspace, self.shifts = subspace, shifts
+
+    @cached_property
+    def _products(self) -> tuple[np.ndarray, np.ndarray]:
+        """U_iᵀ U_i, and U_iᵀ d_i for each speaker, with a row for each component."""
+        U = self.subspace
+        squares, projections = U.transpose(0, 2, 1) @ U, self.shifts.transpose(1, 0, 2) @ U
+        return squares.reshape(len(U), -1), projections.reshape(len(U), -1)
+
+    def gains(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The nats that a session factor adds to each clip: for the background (C,), and each speaker (C, S).
+
+        That is ½ bᵀ P⁻¹ b, where b = Σ_i U_iᵀ (f_i - n_i d_i) and P = I + Σ_i n_i U_iᵀ U_i. The
+        term in log |P| is left out, because it is the same for all.
+        """
+        counts, (squares, projections) = statistics[..., 0].T, self._products
+        C, S, rank = len(counts), len(self.shifts), self.subspace.shape[2]
+        covariance = np.linalg.inv(np.eye(rank) + (counts @ squares).reshape(C, rank, rank)).astype(
+            np.float32
+        )
+        b = np.empty((C, 1 + S, rank), np.float32)
+        b[:, 0] = (statistics[..., 1:] @ self.subspace).sum(axis=0)
+        b[:, 1:] = b[:, :1] - (counts @ projections).reshape(C, S, rank)
+        gains = 0.5 * np.einsum("csr,csr->cs", b @ covariance, b)
+        return gains[:, 0], gains[:, 1:]

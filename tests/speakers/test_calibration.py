@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from hpso_core import HPSOError, SpeakerID, cllr, min_cllr, through_channel
+from hpso_core.speakers.calibration import RIDGE, Calibration, logistic_regression
+from hpso_core.speakers.trials import PSEUDO_IMPOSTOR, TARGET, TRIAL
+from hpso_core.speakers.ubm.committee import Evidence
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_regression_is_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(1, [1, 5, 0.1], (500, 3)), rng.random(500) / 100
+    y = X @ [2, -0.3, 0] + rng.logistic(size=500) > 1
+    peer = LogisticRegression(C=1 / RIDGE, tol=1e-10).fit(X / X.std(axis=0), y, weights)
+    found = logistic_regression(np.c_[np.ones(500), X], y, weights, offset=-2)
+    np.testing.assert_allclose(found, [peer.intercept_[0] + 2, *(peer.coef_[0] / X.std(axis=0))], atol=1e-3)
+
+
+def test_gaussian_trials_give_their_true_ratio_and_error_rates():
+    trials = np.zeros(40_000, TRIAL)
+    trials["kind"], trials["frames"] = np.repeat([TARGET, PSEUDO_IMPOSTOR], 20_000), 100
+    trials["match"] = np.random.default_rng(0).normal(np.repeat([-2, -3], 20_000))
+    calibration, matches = Calibration(trials, 1, 0), np.linspace(-4, -1, 7)
+    evidence = Evidence(matches[:, None], np.zeros(7), np.zeros(7))
+    ratios = calibration.ratios(evidence, np.full(7, 100), np.ones(7))
+    np.testing.assert_allclose(ratios[:, 0], matches + 2.5, atol=0.06)
+    np.testing.assert_allclose(calibration.probabilities(ratios), 1 / (1 + 2 * np.exp(-ratios)))
+    rates = calibration.error_rates(changed=False).loc[100]
+    assert [rates.true_claims_rejected, rates.false_claims_accepted] == pytest.approx([0.309] * 2, abs=0.015)
+
+
+def test_the_committees_matches_are_log_likelihood_ratios(enrolled, testing):
+    clips = {
+        name: [
+            through_channel((x[4000:10_000], 8000), "microphone", len(x))
+            for x in (one.load().signal for one in own)
+        ]
+        for name, own in testing.by_speaker().items()
+    }
+    targets, others = enrolled().trials(clips)
+    assert min_cllr(targets, others) < cllr(targets, others) < min(0.5, min_cllr(targets, others) + 0.2)
+
+
+@pytest.mark.parametrize("method", ["committee", "em"])
+def test_removing_and_adding_a_speaker_again_and_again_changes_nothing(method, training, testing):
+    system = SpeakerID(method).enrol({name: own for name, own in training.items() if name != "Russian"})
+    answers = [system.identify(testing)]
+    for _ in range(3):
+        answers.append(system.remove("French").enrol({"French": training["French"]}).identify(testing))
+    np.testing.assert_allclose(answers[0].score, answers[1].score, atol=1e-4)
+    assert (answers[0].known == answers[1].known).mean() > 0.9
+    np.testing.assert_allclose(answers[1].probability, answers[3].probability, atol=1e-6)
+
+
+def test_the_order_of_later_speakers_hardly_matters(training, testing):
+    answers = []
+    for order in (["French", "Italian woman"], ["Italian woman", "French"]):
+        system = SpeakerID().enrol({name: training[name] for name in ("English", "Italian man")})
+        for name in order:
+            system.enrol({name: training[name]})
+        answers.append(system.identify(testing))
+    np.testing.assert_allclose(answers[0].score, answers[1].score, atol=1e-4)
+    assert (answers[0].known == answers[1].known).mean() > 0.9
+
+
+@pytest.mark.parametrize("method", ["committee", "em"])
+def test_a_second_microphone_can_be_added_without_the_first_audio(enrolled, training, testing, method):
+    system = enrolled(method)
+    more = {"French": [through_channel(one, "laptop", seed=1) for one in training["French"]]}
+    clips = [through_channel(one, "laptop", seed=1) for one in testing.by_speaker()["French"]]
+    before, names = system.scores(clips), system.speakers
+    with pytest.raises(HPSOError, match="extend=True"):
+        system.enrol(more)
+    system = SpeakerID.load(system.enrol(more, extend=True).to_bytes())
+    gains = (system.scores(clips) - before).mean()
+    assert system.speakers == names and gains.pop("French") > 0.1 and gains.abs().max() < 1e-4
+    assert (system.identify(testing.by_speaker()["French"]).speaker == "French").mean() > 0.9
