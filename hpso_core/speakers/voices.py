@@ -24,7 +24,7 @@ from hpso_core.speech.telephone import lacks_bass
 
 TELEPHONE_SHARE = 3 / 8  # of the members
 NOISE_MARGIN = 2  # times the variance of white noise, which noises of other colours stay below
-SPEECH_MARGIN = 0.3  # times that of the enrolled speech
+SPEECH_MARGIN = 0.3  # times that of the steadiest enrolled voice
 
 Read = TypeVar("Read")
 Trainer = Callable[[np.ndarray], Batch]
@@ -206,5 +206,5 @@ def _noise_variance(extractor: Extractor, speakers: Sequence[EnrolmentData]) -> 
         return 0.0
     white = Audio(0.1 * np.random.default_rng(0).standard_normal(3 * extractor.rate, "f4"), extractor.rate)
     noise = feature_variance(analyse(white, extractor.front_end).frames)
-    speech = np.median([feature_variance(data.frames) for data in speakers])
+    speech = min(feature_variance(data.frames) for data in speakers)
     return float(min(NOISE_MARGIN * noise, SPEECH_MARGIN * speech))

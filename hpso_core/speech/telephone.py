@@ -12,7 +12,7 @@ from hpso_core.speech.settings import FrontEnd
 TELEPHONE_RATE = 8_000
 SHARED_HZ = (280, 3450)  # where a mel filter must lie, for every line to pass it
 FEWEST_BANDS = 4
-SUSPECT_DB, CLIFF_DB, SHORTEST_SECONDS = 12, 30, 0.4
+SUSPECT_DB, CLIFF_DB, SHORTEST_SECONDS = 15, 30, 0.4
 BASS_HZ, NO_BASS_DB = 240, 12
 BAND_PROBE = FrontEnd(hop_ms=25)
 

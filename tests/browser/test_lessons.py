@@ -1,4 +1,4 @@
-"""Every lesson works as a served page."""
+"""Lessons work as served pages. A few stand for all, whose code tests/notebooks runs."""
 
 import re
 import shutil
@@ -11,8 +11,8 @@ from hpso_core.apps.home import entries
 from hpso_core.files import shipped
 from tests.browser.driver import SERVE, finish_lesson, nudge, running, settle
 
-SLOW = ("04", "06", "07", "08", "09")
-LESSONS = [entry.name for entry in entries(shipped("notebooks")) if entry.name[0].isdigit()]
+SERVED, SLOW = ("01", "05", "08"), ("08",)
+LESSONS = [entry.name for entry in entries(shipped("notebooks")) if entry.name.startswith(SERVED)]
 
 
 @pytest.fixture(scope="module")

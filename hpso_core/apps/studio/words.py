@@ -78,7 +78,7 @@ def sentence(result: ClipResult) -> str:
         lead = f"leads {ranked.index[1]} by {ranked.iloc[0] - ranked.iloc[1]:.2f} nats per frame"
     return (
         f"After {speech:,.1f} s of speech, {result.closest} {lead}. "
-        f"The match is {match}, and a known voice needs {threshold}. The probability is {chance}."
+        f"The match of {match} clears {threshold}, and the probability is {chance}."
     )
 
 
