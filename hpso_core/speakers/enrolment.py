@@ -78,7 +78,8 @@ def for_enrolment(corpus: Corpus, telephone: bool = False) -> Part:
 
     def combine(kept: list[tuple[np.ndarray, ...]], _: Speech, extractor: Extractor) -> EnrolmentData:
         frames, power, narrow_frames = (
-            None if parts[0] is None else np.vstack(parts) for parts in zip(*kept, strict=True)
+            None if any(part is None for part in parts) else np.vstack(parts)
+            for parts in zip(*kept, strict=True)
         )
         assert frames is not None
         if len(frames) < MIN_FRAMES:

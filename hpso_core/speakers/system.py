@@ -199,6 +199,9 @@ class SpeakerID:
                 )
             show(Progress("Training", 1, 2))
             self._voices = voices.adding(own.speakers, self._own_mixture if self.trainer else None, self.seed)
+        if voices.telephone and not self._voices.telephone:
+            note = "Some speech came as features, so telephone calls no longer get an answer."
+            report = replace(report, notes=[*report.notes, note])
         self.report = report
         warn_of(list(report.skipped.values()), report.notes, "the system's .report", stacklevel=4)
         return self

@@ -93,7 +93,10 @@ class Voices:
         calibration = self.calibration.adding(rehearse(committee, held_out, places, seed))
         committee = committee.adding(committee.statistics(held_out, seed), places)
         narrow = {name: data.telephone for name, data in speakers.items() if data.telephone}
-        telephone = self.telephone and self.telephone.adding(narrow, train, seed)
+        # Ready-made features cannot be narrowed, and that band must have everyone or nobody.
+        telephone = None
+        if self.telephone and len(narrow) == len(speakers):
+            telephone = self.telephone.adding(narrow, train, seed)
         return Voices(list(place_of), self.extractor, committee, calibration, mixtures, telephone)
 
     def _mixtures_with(
@@ -115,7 +118,10 @@ class Voices:
                 )
             else:
                 mixtures.append(new)
-        return Batch.join(mixtures)
+        joined = Batch.join(mixtures)
+        # The two halves of a pooled tied mixture each have a matrix of their own.
+        is_untied = joined.covariance_type == "tied" and min(places) < len(self.names)
+        return Batch(joined.values, "full") if is_untied else joined
 
     def without(self, index: int) -> "Voices":
         kept = [other for other in range(len(self.names)) if other != index]

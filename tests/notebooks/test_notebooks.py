@@ -37,7 +37,7 @@ def is_live(cell):
     return cell.cell_type == "code" and re.search(r"^live\(", cell.source, re.MULTILINE)
 
 
-@every_notebook
+@each([path for path in notebook_paths() if path.parent.name == "lessons"])  # tests/browser runs the rest
 def test_it_runs_with_its_solutions_and_its_claims_hold(notebook):
     notebook.cells = list(with_assertions(notebook.cells))
     execute(notebook)

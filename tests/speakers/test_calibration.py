@@ -3,9 +3,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from hpso_core import HPSOError, SpeakerID, cllr, min_cllr, through_channel
+from hpso_core.errors import HPSOWarning
 from hpso_core.speakers.calibration import RIDGE, Calibration, logistic_regression
 from hpso_core.speakers.trials import PSEUDO_IMPOSTOR, TARGET, TRIAL
 from hpso_core.speakers.ubm.committee import Evidence
+from tests.corpora import feature_corpus
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -77,3 +79,30 @@ def test_a_second_microphone_can_be_added_without_the_first_audio(enrolled, trai
     gains = (system.scores(clips) - before).mean()
     assert system.speakers == names and gains.pop("French") > 0.1 and gains.abs().max() < 1e-4
     assert (system.identify(testing.by_speaker()["French"]).speaker == "French").mean() > 0.9
+
+
+def test_features_can_join_voices_from_sound_at_the_price_of_the_telephones_band(enrolled, training, testing):
+    system = enrolled().remove("French")
+    first, *rest = training["French"]
+    with pytest.warns(HPSOWarning, match="telephone calls no longer"):
+        system.enrol({"French": [first, *map(system.features, rest)]})
+    assert system.voices.telephone is None
+    assert (system.identify(testing.by_speaker()["French"]).speaker == "French").mean() > 0.9
+
+
+def test_an_extended_tied_mixture_is_saved_with_both_its_matrices():
+    system = SpeakerID("em", 2, covariance_type="tied").enrol(feature_corpus(0))
+    system.enrol({"a": [3 * x for x in feature_corpus(1)["a"]]}, extend=True)
+    clips = feature_corpus(2)["a"]
+    np.testing.assert_allclose(
+        SpeakerID.load(system.to_bytes()).scores(clips), system.scores(clips), atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("method", ["committee", "ubm", "em"])
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_least_speech_that_can_be_enrolled_gives_finite_answers(method, count, training, testing):
+    corpus = {name: (own[0].load().signal[4000:8400], 8000) for name, own in list(training.items())[:count]}
+    system = SpeakerID(method, 2).enrol(corpus)
+    assert system.identify(testing.recordings[::9]).probability.between(0, 1).all()
+    assert system.expected_errors().strangers_accepted.between(0.01, 1).all()
