@@ -46,9 +46,9 @@ def read_audio(
         if span:
             frames, skip = _frames_within(container, stream, *span)
             wanted = span[1] - span[0] if span[1] < inf else 0
-        check_size(wanted * stream.codec_context.sample_rate, stream.codec_context.sample_rate)
-        mono = bytearray()  # grows in place, where joining blocks would take twice the memory
         rate = stream.codec_context.sample_rate
+        check_size(wanted * rate, rate)
+        mono = bytearray()  # grows in place, where joining blocks would take twice the memory
         for block in _blocks(frames):
             rate = rate if mono else block.rate
             mono += np.ascontiguousarray(block.resampled(rate).signal).data

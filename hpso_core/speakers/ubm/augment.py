@@ -80,22 +80,20 @@ class Spectra:
         power, count = self.power.copy(), len(self.power)
         echoing, noisy = rng.random(count) < ROOM_CHANCE, rng.random(count) < severity.noise_chance
         power[echoing] += _reverberation(power[echoing], self.front_end.hop_ms, rng)
-        noise, unemphasised = (
-            self.noise(noisy.sum(), rng).power,
-            1 / emphasis_gains(self.rate, self.front_end),
-        )
+        noise = self._noise(noisy.sum(), rng)
+        unemphasised = 1 / emphasis_gains(self.rate, self.front_end)
         ratio = (power.mean(axis=(0, 1)) @ unemphasised) / (noise.mean(axis=1) @ unemphasised)
         power[noisy] += noise * _column(ratio * _from_db(-rng.uniform(*severity.snr_db, len(ratio))))
         power *= _microphones(self.hz, count, severity, rng)[:, None]
         return self.like(power)
 
-    def noise(self, count: int, rng: Random) -> "Spectra":
+    def _noise(self, count: int, rng: Random) -> np.ndarray:
         """`count` stretches of steady noise as long as these, from white to brown and with resonances."""
         white = _white_noise(self.rate, self.front_end)
         rows = rng.integers(len(white), size=(count, 1)) + np.arange(self.power.shape[1])
         octaves = np.log2(self.hz + 100)
         colours = _from_db(rng.uniform(-7, 1, (count, 1)) * (octaves - 10) + _bumps(octaves, count, rng))
-        return self.like(white[rows % len(white)] * colours[:, None])
+        return white[rows % len(white)] * colours[:, None]
 
 
 def _from_db(decibels: np.ndarray) -> np.ndarray:

@@ -44,8 +44,11 @@ def train_members(
     most = int(min(3 * np.median([len(each.frames) for each in speakers]), BACKGROUND_FRAMES / len(speakers)))
     clean = [each.frames[rng.permutation(len(each.frames))[:most]] for each in speakers]
     degraded = _degraded(speakers, rng) if augment else {}
-    mixed = [np.vstack([x[::2], *degraded.get(s, ())]) for s, x in enumerate(clean)] if augment else clean
-    (x, labels), with_degraded = _labelled(clean), _labelled(mixed)
+    x, labels = with_degraded = _labelled(clean)
+    if augment:
+        with_degraded = _labelled(
+            [np.vstack([own[::2], *degraded.get(s, ())]) for s, own in enumerate(clean)]
+        )
     size = min(n_components or int(np.clip(0.4 * len(x) ** 0.5, 1, MAX_COMPONENTS)), len(x))
     correlations = x.shape[1] <= WIDE if settings.correlations is None else settings.correlations
     streams, sharing = rng.spawn(settings.members), 2 if augment else 1

@@ -6,7 +6,6 @@ vector that is new for each clip. Scoring integrates h out (Vogt and Sridharan 2
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -36,14 +35,9 @@ class SessionScorer:
     """For a `subspace` (M, L, rank), and the speakers' whitened `shifts` (S, M, L)."""
 
     def __init__(self, subspace: np.ndarray, shifts: np.ndarray) -> None:
-        self.subspace, self.shifts = subspace, shifts
-
-    @cached_property
-    def _products(self) -> tuple[np.ndarray, np.ndarray]:
-        """U_iᵀ U_i, and U_iᵀ d_i for each speaker, with a row for each component."""
-        U = self.subspace
-        squares, projections = U.transpose(0, 2, 1) @ U, self.shifts.transpose(1, 0, 2) @ U
-        return squares.reshape(len(U), -1), projections.reshape(len(U), -1)
+        self.subspace, self.n_speakers, M = subspace, len(shifts), len(subspace)
+        self.squares = (subspace.transpose(0, 2, 1) @ subspace).reshape(M, -1)  # U_iᵀ U_i
+        self.projections = (shifts.transpose(1, 0, 2) @ subspace).reshape(M, -1)  # U_iᵀ d_i, for each speaker
 
     def gains(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The nats that a session factor adds to each clip: for the background (C,), and each speaker (C, S).
@@ -51,13 +45,13 @@ class SessionScorer:
         That is ½ bᵀ P⁻¹ b, where b = Σ_i U_iᵀ (f_i - n_i d_i) and P = I + Σ_i n_i U_iᵀ U_i. The
         term in log |P| is left out, because it is the same for all.
         """
-        counts, (squares, projections) = statistics[..., 0].T, self._products
-        C, S, rank = len(counts), len(self.shifts), self.subspace.shape[2]
-        covariance = np.linalg.inv(np.eye(rank) + (counts @ squares).reshape(C, rank, rank)).astype(
+        counts = statistics[..., 0].T
+        C, S, rank = len(counts), self.n_speakers, self.subspace.shape[2]
+        covariance = np.linalg.inv(np.eye(rank) + (counts @ self.squares).reshape(C, rank, rank)).astype(
             np.float32
         )
         b = np.empty((C, 1 + S, rank), np.float32)
         b[:, 0] = (statistics[..., 1:] @ self.subspace).sum(axis=0)
-        b[:, 1:] = b[:, :1] - (counts @ projections).reshape(C, S, rank)
+        b[:, 1:] = b[:, :1] - (counts @ self.projections).reshape(C, S, rank)
         gains = 0.5 * np.einsum("csr,csr->cs", b @ covariance, b)
         return gains[:, 0], gains[:, 1:]
