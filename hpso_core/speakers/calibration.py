@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from hpso_core.speakers.metrics import cohort_scores
-from hpso_core.speakers.trials import PSEUDO_IMPOSTOR, RIVAL, TARGET
+from hpso_core.speakers.trials import FEW_SPEAKERS, PSEUDO_IMPOSTOR, RIVAL, TARGET, cohort_scores
 from hpso_core.speakers.ubm.committee import Evidence
 
 HALF_TRUSTED_FRAMES, HALF_TRUSTED_COHORT = 100, 4
-UNKNOWN_RELIEF = 0.25
-NEAR_IMPOSTORS = 2  # how many rivals a speaker's pseudo-impostors count as
+COHORT_WEIGHT, UNKNOWN_RELIEF = 0.4, 0.25
+NEAR_CHANCE = 1 / 3  # that a stranger is as near to some speaker as a pseudo-impostor is
+NEAR_WHEN_CHANGED = 0.4
 RIDGE = 0.007  # the trials are few and easier than life, so the regression must not grow too sure
 NOISE_SLOPE = 10  # nats for speech against steady noise, for each factor of e in the variance
 COLUMNS = (
@@ -30,6 +30,11 @@ COLUMNS = (
     "true_claims_rejected",
     "false_claims_accepted",
 )
+
+
+def near_impostors(n_speakers: int) -> int:
+    """How many rivals a speaker's pseudo-impostors count as: more where the real ones are few."""
+    return 2 if n_speakers <= FEW_SPEAKERS else 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +58,7 @@ class Calibration:
     @property
     def threshold(self) -> float:
         """The LLR at which one speaker is as likely as a stranger: the log of the prior odds against them."""
-        return float(np.log(self.n_speakers - 1 + NEAR_IMPOSTORS))
+        return float(np.log(self.n_speakers - 1 + near_impostors(self.n_speakers)))
 
     def ratios(self, evidence: Evidence, frames: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """The LLRs (C, S), for clips of these lengths and with this `feature_variance`."""
@@ -64,7 +69,7 @@ class Calibration:
             "mismatch": evidence.mismatch[:, None],
             "unknown": evidence.unknown[:, None],
             "cohort": cohort_scores(evidence.speakers),
-            "cohort_size": self.n_speakers - 1,
+            "cohort_size": min(self.n_speakers - 1, self.trials["cohort_size"].max()),  # as rehearsed
         }
         weighted = zip(self._coefficients, self._terms(claims), strict=True)
         against_impostor = sum(weight * term for weight, term in weighted)
@@ -84,8 +89,9 @@ class Calibration:
         for frames in np.unique(self.trials["frames"][chosen]):
             here = chosen & (self.trials["frames"] == frames)
             known, accepted = self._passing(here, self.threshold), self._passing(here, 0)
-            # A stranger must fail against everyone, of whom one may be near.
-            stranger_fails = (1 - known[RIVAL]) ** rivals * (1 - known[PSEUDO_IMPOSTOR])
+            # A stranger must fail against everyone, of whom one may be near. Without rivals, assume so.
+            near = NEAR_CHANCE if known[RIVAL] else 1
+            stranger_fails = (1 - known[RIVAL]) ** rivals * (1 - near * known[PSEUDO_IMPOSTOR])
             false_claims = (rivals * accepted[RIVAL] + accepted[PSEUDO_IMPOSTOR]) / (rivals + 1)
             identifying = self.threshold, 1 - known[TARGET], 1 - stranger_fails
             rows[frames] = [*identifying, 0, 1 - accepted[TARGET], false_claims]
@@ -106,7 +112,8 @@ class Calibration:
         frames, size, mismatch = (claims[name] * 1.0 for name in ("frames", "cohort_size", "mismatch"))
         cohort = (claims["cohort"] - self._usual_cohort) * size / (size + HALF_TRUSTED_COHORT)
         # In another channel, the other speakers' scores say more of a stranger's than the clip itself does.
-        normalised = claims["match"] + mismatch * (UNKNOWN_RELIEF * claims["unknown"] - cohort)
+        normalised = claims["match"] + mismatch * UNKNOWN_RELIEF * claims["unknown"]
+        normalised -= COHORT_WEIGHT * (1 + mismatch) * cohort
         evidence = [1, normalised, self._levels[claims["model"]], mismatch]
         trust = frames / (frames + HALF_TRUSTED_FRAMES)
         return [np.ones(1), np.sqrt(HALF_TRUSTED_FRAMES / frames), *(trust * term for term in evidence)]
@@ -136,8 +143,10 @@ class Calibration:
         """Models count alike, however many trials each has. A clip has one target and S - 1 rivals."""
         groups = 3 * self.trials["model"].astype(int) + self.trials["kind"]
         weights, kinds = 1 / np.bincount(groups)[groups], self.trials["kind"]
-        totals = np.array([1, self.n_speakers - 1, NEAR_IMPOSTORS])
-        return weights * totals[kinds] / np.bincount(kinds, weights)[kinds]
+        totals = np.array([1, self.n_speakers - 1, near_impostors(self.n_speakers)])
+        # A stranger is near above all at the speaker's own microphone.
+        share = np.where((kinds == PSEUDO_IMPOSTOR) & self.trials["changed"], NEAR_WHEN_CHANGED, 1)
+        return share * weights * totals[kinds] / np.bincount(kinds, weights)[kinds]
 
     @cached_property
     def _coefficients(self) -> np.ndarray:

@@ -120,12 +120,7 @@ def normalise(scores: Any) -> np.ndarray:
         raise HPSOError(
             f"Normalising needs a row for each clip and a column for each speaker, not {values.shape}."
         )
-    return values - cohort_scores(values)
-
-
-def cohort_scores(scores: np.ndarray) -> np.ndarray:
-    """For each score of a clips × speakers matrix, the clip's mean score on the other speakers."""
-    return (scores.sum(axis=1, keepdims=True) - scores) / max(1, scores.shape[1] - 1)
+    return values - (values.sum(axis=1, keepdims=True) - values) / max(1, values.shape[1] - 1)
 
 
 def _sorted_scores(target_scores: Any, other_scores: Any) -> tuple[np.ndarray, np.ndarray]:

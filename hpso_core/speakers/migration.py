@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from hpso_core.speakers.calibration import NEAR_IMPOSTORS
+from hpso_core.speakers.calibration import near_impostors
 from hpso_core.speakers.trials import PSEUDO_IMPOSTOR, TARGET, TRIAL
 
 SPREAD = 0.6  # nats per frame: the usual standard deviation of matches, which version 1 did not record
@@ -35,7 +35,7 @@ def _trials(table: np.ndarray, margins: np.ndarray) -> np.ndarray:
     frames, thresholds, rates = table[:, :1], table[:, 1:2], np.nanmean(table[:, 2:4], axis=1, keepdims=True)
     half_gap = -SPREAD * ndtri(rates.clip(LEAST_ERROR, 0.45))
     # The regression will lean away from the impostors, who weigh more.
-    middle = thresholds - np.log(NEAR_IMPOSTORS) * SPREAD**2 / (2 * half_gap)
+    middle = thresholds - np.log(near_impostors(len(margins))) * SPREAD**2 / (2 * half_gap)
     count = max(8, TRIALS // len(margins))
     scatter = SPREAD * ndtri((np.arange(count) + 0.5) / count)
     trials = np.zeros((len(margins), 2, len(table), count), TRIAL)

@@ -10,7 +10,6 @@ import numpy as np
 
 from hpso_core.mixture.engine import thread_map
 from hpso_core.speakers.enrolment import EnrolmentData
-from hpso_core.speakers.metrics import cohort_scores
 from hpso_core.speakers.ubm.augment import EVERYDAY
 from hpso_core.speakers.ubm.committee import Committee
 
@@ -26,23 +25,54 @@ TRIAL = np.dtype(
         ("match", "f4"),
         ("mismatch", "f4"),
         ("unknown", "f4"),
-        ("cohort", "f4"),  # the clip's mean score against the other speakers, for T-normalisation
+        ("cohort", "f4"),  # see `cohort_scores`
         ("cohort_size", "i2"),
     ]
 )
 CLIP_FRAMES = (12, 50, 100, 200, 400)
-CLIPS, MOST_CLIPS = 24, 12  # of each sort: shared among the roster, and of one speaker
+CLIPS, MOST_CLIPS = 24, 8  # of each sort: shared among the roster, and of one speaker
 LARGE_ROSTER = 60  # from here on one clip each is enough, and before it two
 MOST_RIVALS = 24
+HEAT = 64  # speakers who rehearse against each other: everyone against everyone would take quadratic time
+COHORT = 4  # speakers of a heat, and the same share of a larger roster
 IMPOSTOR_WARPS = (0.06, 0.2)
 FEW_SPEAKERS, LONE_SHARE = 8, 0.55
-WARP_SHARES = {"wide": 1, "narrow": 0.8, "telephone": 0.55}  # in less of the band, real voices are more alike
+WARP_SHARES = {"wide": 1, "narrow": 0.7, "telephone": 0.55}  # in less of the band, real voices are more alike
+
+
+def cohort_scores(scores: np.ndarray) -> np.ndarray:
+    """For each score (C, S), the mean of the clip's best scores against other speakers: adaptive T-norm.
+
+    A stranger who resembles one speaker tends to resemble a few, above all in a roster of like voices.
+    """
+    S = scores.shape[1]
+    if not S:
+        return scores
+    size = min(S - 1, COHORT * max(S, HEAT) // HEAT)
+    best = np.sort(scores)[:, -size - 1 :]
+    # Of one more than are needed, drop the score itself if it is among them, and else the least.
+    return (best.sum(axis=1, keepdims=True) - np.maximum(scores, best[:, :1])) / max(size, 1)
 
 
 def rehearse(
     committee: Committee, held_out: Sequence[EnrolmentData], places: Sequence[int], seed: int | None
 ) -> np.ndarray:
     """The trials of each of the speakers at `places` in the committee, from their `held_out` speech."""
+    everyone = np.random.default_rng(seed).permutation(len(committee.voices[0]))
+    n_heats, found = -(-len(places) // HEAT), []
+    for first in range(n_heats):
+        own = places[first::n_heats]
+        roster = np.union1d(own, everyone[~np.isin(everyone, own)][: HEAT - len(own)])
+        within = np.searchsorted(roster, own).tolist()
+        trials = _heat(committee.keeping(roster.tolist()), held_out[first::n_heats], within, seed)
+        trials["speaker"], trials["model"] = roster[trials["speaker"]], roster[trials["model"]]
+        found.append(trials)
+    return np.concatenate(found)
+
+
+def _heat(
+    committee: Committee, held_out: Sequence[EnrolmentData], places: Sequence[int], seed: int | None
+) -> np.ndarray:
     S = len(committee.voices[0])
     count = int(np.clip(CLIPS // S, 1 + (S < LARGE_ROSTER), MOST_CLIPS))
 

@@ -121,7 +121,7 @@ def test_a_wide_model_file_serves_telephone_calls(training, testing, method):
     for rate in (8000, 16_000):
         answers = system.identify([call.resampled(rate) for call in calls])
         assert (answers.speaker == truth)[known].mean() > 0.9
-        assert answers.known[known].mean() > 0.5 and answers.known[truth == "Russian"].mean() < 0.3
+        assert answers.known[known].mean() > 0.65 and answers.known[truth == "Russian"].mean() < 0.3
     assert (
         len(system.evidence(calls[0]))
         and system.features(calls[0]).shape[1] < system.voices.extractor.n_features
@@ -134,7 +134,8 @@ def test_the_committee_names_its_speakers_through_other_channels(enrolled, testi
     system, recordings = enrolled(), testing.recordings[::2]
     answers = system.identify([through_channel(one, channel, seed) for seed, one in enumerate(recordings)])
     right = answers.speaker == [one.speaker for one in recordings]
-    assert right.mean() > 0.9 and (right & answers.known).mean() > 0.4
+    least = 0.45 if channel in ("laptop", "room") else 0.7
+    assert right.mean() > 0.9 and (right & answers.known).mean() > least
     if channel == "laptop":
         expected = system.expected_errors(changed=True).enrolled_rejected.iloc[-2]
         assert 1 - answers.known.mean() == pytest.approx(expected, abs=0.15)

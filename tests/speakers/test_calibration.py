@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from hpso_core import HPSOError, SpeakerID, cllr, min_cllr, through_channel
 from hpso_core.errors import HPSOWarning
 from hpso_core.speakers.calibration import RIDGE, Calibration, logistic_regression
-from hpso_core.speakers.trials import PSEUDO_IMPOSTOR, TARGET, TRIAL
+from hpso_core.speakers.trials import HEAT, PSEUDO_IMPOSTOR, RIVAL, TARGET, TRIAL, cohort_scores
 from hpso_core.speakers.ubm.committee import Evidence
 from tests.corpora import feature_corpus
 
@@ -33,6 +33,25 @@ def test_gaussian_trials_give_their_true_ratio_and_error_rates():
     assert [rates.true_claims_rejected, rates.false_claims_accepted] == pytest.approx([0.309] * 2, abs=0.015)
 
 
+@pytest.mark.parametrize(("speakers", "size"), [(2, 1), (4, 3), (30, 4), (160, 10)])
+def test_a_cohort_is_the_best_of_the_other_speakers(speakers, size):
+    scores = np.random.default_rng(speakers).integers(40, size=(3, speakers)).astype(float)
+    plain = [[np.mean(sorted(np.delete(row, s))[-size:]) for s in range(speakers)] for row in scores]
+    np.testing.assert_allclose(cohort_scores(scores), plain)
+
+
+def test_a_large_roster_rehearses_in_heats_and_each_trial_keeps_its_speakers():
+    rng = np.random.default_rng(0)
+    centres = rng.normal(0, 2, (2 * HEAT + 5, 8))
+    frames = {f"{s:03}": centre + rng.normal(size=(120, 8)) for s, centre in enumerate(centres)}
+    system = SpeakerID(members=1, n_components=1).enrol(frames)
+    trials = system.voices.calibration.trials
+    targets, rivals = (trials[trials["kind"] == kind] for kind in (TARGET, RIVAL))
+    assert set(targets["speaker"]) == set(rivals["model"]) == set(range(len(centres)))
+    distances = np.square(centres[rivals["speaker"]] - centres[rivals["model"]]).sum(axis=1)
+    assert distances.min() > 0 and np.corrcoef(distances, rivals["match"])[0, 1] < -0.8
+
+
 def test_the_committees_matches_are_log_likelihood_ratios(enrolled, testing):
     clips = {
         name: [
@@ -52,7 +71,7 @@ def test_removing_and_adding_a_speaker_again_and_again_changes_nothing(method, t
     for _ in range(3):
         answers.append(system.remove("French").enrol({"French": training["French"]}).identify(testing))
     np.testing.assert_allclose(answers[0].score, answers[1].score, atol=1e-4)
-    assert (answers[0].known == answers[1].known).mean() > 0.9
+    assert (answers[0].known == answers[1].known).mean() >= 0.95
     np.testing.assert_allclose(answers[1].probability, answers[3].probability, atol=1e-6)
 
 
@@ -64,7 +83,7 @@ def test_the_order_of_later_speakers_hardly_matters(training, testing):
             system.enrol({name: training[name]})
         answers.append(system.identify(testing))
     np.testing.assert_allclose(answers[0].score, answers[1].score, atol=1e-4)
-    assert (answers[0].known == answers[1].known).mean() > 0.9
+    assert (answers[0].known == answers[1].known).mean() >= 0.95
 
 
 @pytest.mark.parametrize("method", ["committee", "em"])

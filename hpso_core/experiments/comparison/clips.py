@@ -76,8 +76,7 @@ def cut_clips(
         signals = [window for window in windows if window.var() > LEVEL**2 * 10 ** (-PAUSE_DB / 10)]
     rng, deviation = np.random.default_rng(seed), LEVEL * 10 ** (-snr_db / 20)
     if snr_db < inf:
-        recorded = noise.resampled(rate).signal if noise else None
-        signals = [each + deviation * _noise(recorded, len(each), rng) for each in signals]
+        signals = [each + deviation * _noise(noise, len(each), rate, rng) for each in signals]
     if channel != "unchanged":
         groups = batches(signals, max(1, round(CHANNEL_SECONDS / seconds)))
         played = [through_channel((np.concatenate(group), rate), channel, rng).signal for group in groups]
@@ -85,11 +84,13 @@ def cut_clips(
     return [Audio(signal, rate) for signal in signals]
 
 
-def _noise(recorded: np.ndarray | None, size: int, rng: np.random.Generator) -> np.ndarray:
+def _noise(recorded: Audio | None, size: int, rate: int, rng: np.random.Generator) -> np.ndarray:
     """With a variance of 1, which an excerpt that is silent cannot have."""
     if recorded is None:
         return rng.standard_normal(size, np.float32)
-    excerpt = recorded.take(rng.integers(len(recorded)) + np.arange(size), mode="wrap")
+    samples = rng.integers(len(recorded.signal)) + np.arange(size * recorded.rate // rate + 1)
+    excerpt = Audio(recorded.signal.take(samples, mode="wrap"), recorded.rate).resampled(rate).signal
+    excerpt = np.resize(excerpt, size)
     return (excerpt - excerpt.mean()) / max(excerpt.std(), np.float32(1e-6))
 
 

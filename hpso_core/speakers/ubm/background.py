@@ -17,7 +17,7 @@ BACKGROUND_FRAMES = 120_000
 WARPS = (-0.17, 0.17, -0.13, 0.13, -0.085, 0.085, -0.04, 0.04)
 WARPED_FRAMES = 1000
 STRETCH = 100  # frames that share one channel
-SESSIONS = (120, 400)  # degraded stretches in all: about one copy of the speech, within these bounds
+SESSIONS = (60, 400)  # degraded stretches in all: about one copy of the speech, within these bounds
 SESSION_SPEAKERS = 100
 
 
