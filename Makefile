@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo lab test lint benchmark notebooks
+.PHONY: demo lab site test lint benchmark notebooks
 
 demo: .venv/runs
 	$(BIN)/hpso dashboard
 
 lab: .venv/runs
 	$(BIN)/hpso lab
+
+site: .venv/publishes
+	$(BIN)/python -m scripts.website
 
 test: .venv/develops
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -27,6 +30,10 @@ notebooks: .venv/develops
 .venv/runs: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --editable .
+	touch $@
+
+.venv/publishes: .venv/runs
+	$(BIN)/python -m pip install --editable ".[site]"
 	touch $@
 
 .venv/develops: .venv/runs

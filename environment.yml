@@ -12,6 +12,7 @@ dependencies:
   - filelock>=3.25
   - ipywidgets
   - joblib>=1.5
+  - jupyter-server-proxy>=4.4
   - jupyterlab
   - lazy-loader
   - librosa

@@ -18,7 +18,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from PIL import Image
 
-from hpso_core.apps.canvas import WIDGET
+from hpso_core.apps.assets import WIDGET
 from hpso_core.apps.server import use_own_jupyter_files
 from hpso_core.files import atomic_write, shipped
 
@@ -29,7 +29,7 @@ def notebook_paths() -> list[Path]:
     return sorted(shipped("notebooks").glob("[!.]*/*.ipynb"))
 
 
-def execute(notebook: NotebookNode) -> None:
+def execute(notebook: NotebookNode, cell_seconds: int = 120) -> None:
     """Run every cell in a new kernel, in an empty folder beside copies of the other notebooks."""
     use_own_jupyter_files()
     with tempfile.TemporaryDirectory() as parent:
@@ -37,7 +37,7 @@ def execute(notebook: NotebookNode) -> None:
         (folder := Path(parent, "empty")).mkdir()
         options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
         NotebookClient(
-            notebook, timeout=120, resources={"metadata": {"path": str(folder)}}, **options
+            notebook, timeout=cell_seconds, resources={"metadata": {"path": str(folder)}}, **options
         ).execute()
 
 

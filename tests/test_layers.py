@@ -61,6 +61,8 @@ def test_the_small_core_reaches_the_engine_by_its_door():
     ("code", "heavy"),
     [
         ("import hpso_core.cli", "numpy pandas numba"),
+        ("import hpso_core.apps.launcher", "voila numba matplotlib"),
+        ("import hpso_core.apps.server.lab", "numba matplotlib pandas"),
         ("from hpso_core import fit", "matplotlib pandas librosa"),
         ("from hpso_core import Race, SpeakerID, compare, extract_features", "matplotlib ipywidgets sklearn"),
     ],

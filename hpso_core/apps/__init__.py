@@ -3,8 +3,7 @@
 A lesson's controls import from here, and its live figures from `hpso_core.apps.live`.
 """
 
-from hpso_core.apps.controls import choice, slider, switch
-from hpso_core.apps.exercises import check
-from hpso_core.apps.player import Player
+import lazy_loader
 
-__all__ = ["Player", "check", "choice", "slider", "switch"]
+# The servers live here too, and must start without waiting for a numerical library.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

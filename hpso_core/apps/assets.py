@@ -1,15 +1,13 @@
-"""The stylesheet and the scripts that pages send to the browser."""
+"""The stylesheet and the scripts that pages send to the browser, and how a notebook marks our widgets."""
 
 from pathlib import Path
 
-import ipywidgets as widgets
+STATIC = Path(__file__).parent / "static"
+WIDGET = "application/vnd.jupyter.widget-view+json"
+# What a notebook keeps as the text of such an output.
+PICTURE_TEXT, PLAYER_TEXT = "A live figure", "Run the notebook to hear this recording."
 
 
 def asset(name: str) -> str:
     """The text of a file in `apps/static`."""
-    return (Path(__file__).parent / "static" / name).read_text(encoding="utf-8")
-
-
-def stylesheet() -> widgets.HTML:
-    """An invisible widget that brings the stylesheet along, as JupyterLab needs."""
-    return widgets.HTML(f"<style>{asset('style.css')}</style>", layout={"display": "none"})
+    return (STATIC / name).read_text(encoding="utf-8")

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from hpso_core.apps.assets import asset
+from hpso_core.apps.assets import PICTURE_TEXT, asset
 from hpso_core.apps.backdrop import Backdrop
 from hpso_core.errors import HPSOError
 from hpso_core.plots.style import DPI, drawing, keep_text_plain
@@ -23,8 +23,6 @@ FRAME_SECONDS = 1 / 30
 REST_SECONDS = 0.15  # a draft that has stood so long is drawn again, sharply
 SMALLEST_SCALE = 0.72  # text would be too small below this, so the panels are stacked
 NARROWEST, DENSEST = 260, 3
-WIDGET = "application/vnd.jupyter.widget-view+json"
-PICTURE_TEXT = "A live figure"  # what a notebook keeps as the text of such an output
 
 
 class Pictured(widgets.VBox):

@@ -6,11 +6,16 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from hpso_core.apps.assets import stylesheet
+from hpso_core.apps.assets import asset
 from hpso_core.apps.canvas import Pictured
 from hpso_core.apps.result import Result
 
 HOME = "../dashboards/home.ipynb"  # JupyterLab would reload itself, so there a notebook has the link instead
+
+
+def stylesheet() -> widgets.HTML:
+    """An invisible widget that brings the stylesheet along, as JupyterLab needs."""
+    return widgets.HTML(f"<style>{asset('style.css')}</style>", layout={"display": "none"})
 
 
 class Page(Pictured):

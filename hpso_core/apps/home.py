@@ -6,7 +6,9 @@ A notebook gives its `title` and `hpso: {line, order}` in its metadata. Its pict
 import json
 import re
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
@@ -14,6 +16,7 @@ from urllib.parse import quote
 from IPython.display import Markdown
 
 from hpso_core.apps.assets import asset
+from hpso_core.files import shipped
 
 SECTIONS = {"dashboards": "Dashboards", "lessons": "Lessons"}
 TITLE = "Can a swarm train a better voice model?"
@@ -55,6 +58,10 @@ def entries(notebooks: Path) -> list[Entry]:
     return found
 
 
+def first_lesson() -> Entry:
+    return next(entry for entry in entries(shipped("notebooks")) if entry.section == "lessons")
+
+
 def read_entry(path: Path) -> Entry:
     metadata = json.loads(path.read_bytes())["metadata"]
     ours = metadata.get("hpso", {})
@@ -72,19 +79,30 @@ def _thumbnail(entry: Entry, notebooks: Path) -> str:
     return f'<img alt="" src="data:image/png;base64,{b64encode(png.read_bytes()).decode()}">'
 
 
-def _card(entry: Entry, notebooks: Path) -> str:
-    words = f"<strong>{escape(entry.title)}</strong><span>{escape(entry.line)}</span>"
-    return f'<a href="../{entry.path}">{_thumbnail(entry, notebooks)}{words}</a>'
+def sections_html(
+    notebooks: Path, link: Callable[[Entry], str], picture: Callable[[Entry], str]
+) -> list[str]:
+    """Each section's heading and cards. `link` gives an entry's address, and `picture` its image tag."""
+
+    def card(entry: Entry) -> str:
+        words = f"<strong>{escape(entry.title)}</strong><span>{escape(entry.line)}</span>"
+        return f'<a href="{link(entry)}">{picture(entry)}{words}</a>'
+
+    found = entries(notebooks)
+    return [
+        f'<h2>{heading}</h2><div class="hpso-cards">{cards}</div>'
+        for section, heading in SECTIONS.items()
+        if (cards := "".join(card(entry) for entry in found if entry.section == section))
+    ]
 
 
 def home_html(notebooks: Path) -> str:
     """The page's content, with links relative to the dashboards folder."""
-    found, parts = entries(notebooks), [f"<h1>{TITLE}</h1><p>{INTRODUCTION}</p>"]
-    for section, heading in SECTIONS.items():
-        if cards := "".join(_card(entry, notebooks) for entry in found if entry.section == section):
-            parts.append(f'<h2>{heading}</h2><div class="hpso-cards">{cards}</div>')
-    parts.append(f"<footer>{CREDIT}</footer>")
-    return f'<style>{asset("style.css")}</style><main class="hpso hpso-home">{"".join(parts)}</main>'
+    sections = sections_html(
+        notebooks, lambda entry: f"../{entry.path}", partial(_thumbnail, notebooks=notebooks)
+    )
+    content = f"<h1>{TITLE}</h1><p>{INTRODUCTION}</p>{''.join(sections)}<footer>{CREDIT}</footer>"
+    return f'<style>{asset("style.css")}</style><main class="hpso hpso-home">{content}</main>'
 
 
 def _row(entry: Entry, notebooks: Path) -> str:

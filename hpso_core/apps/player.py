@@ -5,11 +5,10 @@ from typing import Any
 import anywidget
 import traitlets
 
-from hpso_core.apps.assets import asset
+from hpso_core.apps.assets import PLAYER_TEXT, asset
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus.sources import load_audio
 
-PLAYER_TEXT = "Run the notebook to hear this recording."
 MAX_SAMPLES = 4_000_000  # 8 MB to send: about four minutes at 16 kHz
 
 

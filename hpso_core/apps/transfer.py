@@ -14,6 +14,7 @@ from hpso_core.apps.worker import Job
 from hpso_core.errors import HPSOError
 
 UPLOAD_MB = 200
+PIECE_BYTES = 2**22  # of a download: a JupyterHub's proxy drops a message of over 10 MB
 
 
 class Download(anywidget.AnyWidget):
@@ -37,8 +38,11 @@ class Download(anywidget.AnyWidget):
         super().__init__(label=label)
 
         def save() -> None:
-            content = make()
-            self.send({"filename": filename() if callable(filename) else filename}, [content])
+            content, name = memoryview(make()), filename() if callable(filename) else filename
+            while len(content) > PIECE_BYTES:
+                self.send({}, [content[:PIECE_BYTES]])
+                content = content[PIECE_BYTES:]
+            self.send({"filename": name}, [content])
 
         self.on_msg(status.catching()(lambda *_: start(save) if start else save()))
 

@@ -59,11 +59,12 @@ def dashboard(
     host: Annotated[
         str, typer.Option(help="The address to listen on. 0.0.0.0 lets in a class, with the token.")
     ] = "127.0.0.1",
+    prefix: Annotated[str, typer.Option(help="The path at which a reverse proxy serves it.")] = "/",
 ) -> None:
     """Serve the dashboards and lessons, and print the address to open."""
     from hpso_core.apps.server import serve
 
-    serve(host=host, port=port, browser=browser)
+    serve(host=host, port=port, browser=browser, prefix=prefix)
 
 
 @app.command()

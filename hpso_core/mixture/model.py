@@ -19,6 +19,10 @@ _SAMPLES = Spec(1, "Samples", "How many frames to draw.", int, low=1, high=100_0
 class Mixture:
     """A Gaussian mixture, which the paper calls λ. It has M components on L features.
 
+    The attribute `covariances` has scikit-learn's shape, and `variances` always has the diagonals.
+
+    Every method that takes `X` wants an array of shape (T, L), with a row for each of T frames.
+
     Parameters
     ----------
     weights : array of shape (M,)
@@ -30,10 +34,8 @@ class Mixture:
         covariances as scikit-learn does: (M, L, L) for "full", (L, L) for "tied" and (M,) for "spherical".
     covariance_type : "diag", "full", "tied" or "spherical"
 
-    The attribute `covariances` has that shape, and `variances` always has the diagonals.
-
-    Every method that takes `X` wants an array of shape (T, L), with a row for each of T frames.
-
+    Examples
+    --------
     >>> round(Mixture([1.0], [[0.0]], [[1.0]]).score([[0.0]]), 4)
     -0.9189
     """

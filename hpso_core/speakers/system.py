@@ -61,8 +61,8 @@ class SpeakerID:
     """A speaker recognition system. It is for teaching and research, not for controlling access.
 
     Its methods take `files`, which is one or many of: a path, a folder, a zip, a file's bytes,
-    `(signal, rate)`, a corpus, or an array of features. Their `progress` is True for a bar on long jobs,
-    False for none, or a function that is given an object with the `stage`, `done` and `total`.
+    `(signal, rate)`, a corpus, a table or an array of features. Their `progress` is True for a bar on long
+    jobs, False for none, or a function that is given an object with the `stage`, `done` and `total`.
 
     Parameters
     ----------
@@ -146,6 +146,8 @@ class SpeakerID:
     ) -> Self:
         """Learn the speakers of a corpus. A later call adds speakers, and needs nobody else's audio.
 
+        Afterwards, `report` says what was used and what was left out. A warning tells of the latter.
+
         Parameters
         ----------
         corpus
@@ -156,11 +158,10 @@ class SpeakerID:
             Whether a long enrolment shows a bar, or a function to tell instead.
         extend : bool
             Whether a name that is already enrolled gets more speech, such as that of a second microphone.
-            Otherwise it is refused, since it may be somebody else's.
+            Otherwise it is refused, since it may be somebody else's. A speaker's own mixture gains the
+            components of a second one.
         **reading
             `speaker_level`, `speaker_pattern` or `features`, as in `load_corpus`.
-
-        Afterwards, `report` says what was used and what was left out. A warning tells of the latter.
         """
         voices = self._voices
         if self.trainer and self.trainer.trainer is storage.absent_trainer:
@@ -308,6 +309,7 @@ class SpeakerID:
 
         They are for recordings like that audio, or with `changed`, for simulated other rooms, noise and
         microphones. That table is empty unless the features come from mel bands.
+        Only the committee has the columns for claims.
         """
         table = self.voices.calibration.error_rates(changed)
         if not self.voices.calibrates_claims:

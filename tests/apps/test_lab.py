@@ -4,7 +4,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from hpso_core.apps.canvas import WIDGET
+from hpso_core.apps.assets import WIDGET
 from hpso_core.apps.player import Player
 from hpso_core.apps.server import copies
 from hpso_core.apps.server.copies import copy_notebooks

@@ -35,10 +35,10 @@ def upload(button, name, content):
 def download(page, label):
     """The name and the bytes that the button sends, or None if it refuses."""
     button, sent = find(page, label), []
-    button.send = lambda message, buffers: sent.append((message["filename"], buffers[0]))
+    button.send = lambda message, buffers: sent.append((message.get("filename"), buffers[0]))
     tell(button, {})
     page.worker.wait()
-    return sent[0] if sent else None
+    return (sent[-1][0], b"".join(piece for _, piece in sent)) if sent else None
 
 
 def click(page, x, y):

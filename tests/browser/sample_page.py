@@ -7,7 +7,7 @@ from hpso_core.apps.canvas import Canvas
 from hpso_core.apps.controls import Controls, button, choice, row, switch
 from hpso_core.apps.frame import Page
 from hpso_core.apps.text import Code, Status, call
-from hpso_core.apps.transfer import Upload, figure_downloads
+from hpso_core.apps.transfer import Download, Upload, figure_downloads
 from hpso_core.apps.worker import Worker
 from hpso_core.plots.style import new_figure
 from hpso_core.training.settings import HPSOSettings
@@ -46,6 +46,7 @@ canvas.on_click(lambda _, x, y: status.say(f"Clicked {x:.1f}, {y:.1f}."))
 controls.on_change(lambda: worker.start(draw))
 worker.start(draw)
 worker.wait()
+large = Download("Large", "large.bin", lambda: bytes(range(251)) * 50_000, status)
 page = Page(
     "Sample",
     "Does the toolkit work?",
@@ -56,6 +57,6 @@ page = Page(
         controls,
         Upload("Upload", receive, status, multiple=True, limit_mb=70),
     ],
-    main=[status, canvas, row(*figure_downloads(canvas, "line", status))],
+    main=[status, canvas, row(*figure_downloads(canvas, "line", status), large)],
     below=[code],
 )

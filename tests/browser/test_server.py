@@ -215,6 +215,12 @@ def test_a_large_upload_arrives_whole_and_a_larger_one_is_refused(visit, tmp_pat
     expect(status(page)).to_have_text("José.wav: {} empty.wav: {}".format(*digests))
 
 
+def test_a_download_of_several_pieces_arrives_whole_each_time(visit):
+    page = visit("dashboards/sample")
+    for _ in range(2):
+        assert download(page, "Large") == ("large.bin", bytes(range(251)) * 50_000)
+
+
 def test_a_lesson_shows_its_code_and_equations_and_survives_an_error(visit):
     page = visit("lessons/01-slope")
     expect(page.locator("mjx-container")).to_be_visible()

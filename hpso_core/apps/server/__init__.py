@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import secrets
 import socket
 import sys
@@ -17,6 +18,7 @@ import ipykernel
 import psutil
 import zmq
 from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.utils import url_path_join
 from tornado import httpserver, ioloop, netutil
 from traitlets.config import Config
 from voila.app import Voila
@@ -25,7 +27,6 @@ from voila.configuration import VoilaConfiguration
 from hpso_core.apps.assets import asset
 from hpso_core.apps.server.handlers import Cells, Channels, Home, Locked
 from hpso_core.apps.server.kernels import Client, Kernels
-from hpso_core.apps.warm import warm_up
 from hpso_core.errors import HPSOError
 from hpso_core.files import shipped
 
@@ -36,11 +37,17 @@ _BROWSING = ("/voila/tree", "/voila/files", "/voila/api/contents")
 
 
 class _Server(Voila):
-    spare = True
+    spare = announce = True
 
     def init_handlers(self) -> list[Any]:
-        handlers: list[Any] = [("/", Home), ("/voila/render/dashboards/home.ipynb", Home), ("/login", Locked)]
-        for pattern, handler, *rest in super().init_handlers():
+        handlers: list[Any] = [
+            ("/?", Home),
+            ("/voila/render/dashboards/home.ipynb", Home),
+            ("/login", Locked),
+        ]
+        prefix = self.base_url.rstrip("/")
+        for address, handler, *rest in super().init_handlers():
+            pattern = address.removeprefix(prefix)
             if pattern.startswith("/voila/render"):
                 # A lesson shows its text at once, and its figures as they come. A dashboard is one figure.
                 whole = VoilaConfiguration(parent=self)
@@ -50,7 +57,7 @@ class _Server(Voila):
             elif not pattern.startswith(_BROWSING):
                 own = next((each for each in (Channels, Cells) if handler in each.__bases__), handler)
                 handlers.append((pattern, own, *rest))
-        return handlers
+        return [(re.escape(prefix) + pattern, *rest) for pattern, *rest in handlers]
 
     def listen(self) -> None:
         """Voila's own leaves the token out of the address that it opens."""
@@ -61,11 +68,12 @@ class _Server(Voila):
             bound, port = sockets[0].getsockname()[:2]
             everywhere = bound in ("0.0.0.0", "::")
             here = self._address("localhost" if everywhere else self.ip, port)
-            print(f"The dashboards are at {here}", flush=True)
-            if everywhere:
-                print("Others on your network can open one of these:")
-                print(*(f"  {self._address(host, port)}" for host in own_addresses()), sep="\n")
-            print("Press Ctrl-C to stop.", flush=True)
+            if self.announce:
+                print(f"The dashboards are at {here}")
+                if everywhere:
+                    print("Others on your network can open one of these:")
+                    print(*(f"  {self._address(host, port)}" for host in own_addresses()), sep="\n")
+                print("Press Ctrl-C to stop.", flush=True)
             if self.spare:
                 self.ioloop.add_callback(self.kernel_manager.keep_a_spare)
             if self.open_browser:
@@ -76,7 +84,7 @@ class _Server(Voila):
             self.stop()
 
     def _address(self, host: str, port: int) -> str:
-        return f"http://{f'[{host}]' if ':' in host else host}:{port}/?token={self.token}"
+        return f"http://{f'[{host}]' if ':' in host else host}:{port}{self.base_url}?token={self.token}"
 
 
 def own_addresses() -> list[str]:
@@ -138,15 +146,17 @@ def serve(
     port: int = 8866,
     browser: bool = True,
     spare: bool = True,
+    prefix: str = "/",
+    token: str | None = None,
 ) -> None:
     """Serve the shipped notebooks, or another folder laid out like them, until interrupted.
 
-    With `spare`, one process is always ready for the next visitor.
+    With `spare`, one process is always ready for the next visitor. All addresses begin with the `prefix`.
+    A `token` that is given is never printed.
     """
     allow_open_files()
-    warm_up()
     use_own_jupyter_files()
-    config = Config()
+    config, base_url = Config(), url_path_join("/", prefix, "/")
     config.VoilaConfiguration.update(
         template="hpso",
         allow_template_override="NO",
@@ -157,7 +167,7 @@ def serve(
         file_allowlist=[],
         prelaunch_hook=_prepare,
         resources={"stylesheet": asset("style.css")},
-        extension_denylist=["jupyterlab_pygments"],
+        extension_denylist=["jupyterlab_pygments", "@jupyterhub/jupyter-server-proxy"],
     )
     config.MappingKernelManager.update(cull_idle_timeout=ORPHAN_SECONDS, cull_interval=ORPHAN_SECONDS // 6)
     config.AsyncKernelManager.client_class = f"{Client.__module__}.Client"
@@ -173,11 +183,15 @@ def serve(
         root_dir=str(notebooks or shipped("notebooks")),
         ip=host or "127.0.0.1",
         port=port,
-        token=secrets.token_hex(24),
+        base_url=base_url,
+        token=token or secrets.token_hex(24),
         open_browser=browser,
         log_level=logging.ERROR,
-        tornado_settings={"websocket_max_message_size": MESSAGE_BYTES},
+        tornado_settings={
+            "websocket_max_message_size": MESSAGE_BYTES,
+            "xsrf_cookie_kwargs": {"path": base_url},
+        },
     )
-    server.spare = spare
+    server.spare, server.announce = spare, token is None
     server.initialize([])
     server.start()

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from voila.execute import VoilaExecutor, strip_code_cell_warnings
 from voila.tornado.execution_request_handler import ExecutionRequestHandler
 from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
-from hpso_core.apps.canvas import WIDGET
+from hpso_core.apps.assets import WIDGET
 from hpso_core.apps.home import TITLE, home_html
 
 OPENING = "import hpso_core.apps.live as _live; _live.start_served_lesson()"
@@ -27,7 +28,7 @@ class Home(JupyterHandler):
         self.finish(
             f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{TITLE}</title>'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
-            '<link rel="icon" href="data:,"><base href="/voila/render/dashboards/">'
+            f'<link rel="icon" href="data:,"><base href="{escape(self.base_url)}voila/render/dashboards/">'
             f"{home_html(Path(self.contents_manager.root_dir))}</html>"
         )
 

@@ -1,6 +1,9 @@
 """A process for each visitor, and one spare that is ready before the next one comes."""
 
 import asyncio
+import subprocess
+import sys
+import threading
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -12,8 +15,16 @@ from jupyter_client.asynchronous.client import AsyncKernelClient
 from jupyter_server.services.kernels.kernelmanager import AsyncMappingKernelManager
 
 QUIET_SECONDS, LONGEST_WAIT = 2, 12  # a new spare starts once the pages are at rest, or else after this long
+COMPILE = "from hpso_core.apps.warm import warm_up; warm_up()"
 PREPARE = "import hpso_core.apps.warm as _warm; _spare = _warm.Preparation(); _spare.start()"
 HAND_OVER = "import os; os.chdir({!r}); _spare.end()"
+
+
+def compile_behind() -> None:
+    """Have the inner loops compiled while the user reads the first page, where no spare will do it."""
+    quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    compiling = subprocess.Popen([sys.executable, "-P", "-c", COMPILE], **quiet)
+    threading.Thread(target=compiling.wait, daemon=True).start()
 
 
 class Client(AsyncKernelClient):
@@ -47,13 +58,15 @@ class Kernels(AsyncMappingKernelManager):
         if not self.spare or options["kernel_name"] != self.default_kernel_name:
             return await super().start_kernel(**options)
         taken, preparing, self.spare = self.spare, self._preparing, None
-        self.keep_a_spare()
-        if taken not in self:
-            return await super().start_kernel(**options)
-        self._kernels[taken].last_activity = datetime.now(UTC)
-        await asyncio.wait([preparing])  # so that the two requests arrive in their order
-        await self._execute(taken, HAND_OVER.format(self.cwd_for_path(options["path"])))
-        return taken
+        try:
+            if taken not in self:
+                return await super().start_kernel(**options)
+            self._kernels[taken].last_activity = datetime.now(UTC)
+            await asyncio.wait([preparing])  # so that the two requests arrive in their order
+            await self._execute(taken, HAND_OVER.format(self.cwd_for_path(options["path"])))
+            return taken
+        finally:
+            self.keep_a_spare()  # only now, or on the first run it would compile the same loops again
 
     async def shutdown_kernel(self, kernel_id: str, now: bool = False, restart: bool = False) -> None:  # type: ignore[override]
         """At once: a page's process has nothing to save, and would complain of being cut short in a cell."""

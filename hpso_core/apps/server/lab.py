@@ -6,13 +6,11 @@ from typing import Any
 from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
 from jupyterlab.labapp import LabApp
 
-from hpso_core.apps.canvas import PICTURE_TEXT, WIDGET
-from hpso_core.apps.home import entries
-from hpso_core.apps.player import PLAYER_TEXT
+from hpso_core.apps.assets import PICTURE_TEXT, PLAYER_TEXT, WIDGET
+from hpso_core.apps.home import first_lesson
 from hpso_core.apps.server import MESSAGE_BYTES, use_own_jupyter_files
 from hpso_core.apps.server.copies import copy_notebooks
-from hpso_core.apps.warm import warm_up
-from hpso_core.files import shipped
+from hpso_core.apps.server.kernels import compile_behind
 
 
 class Notebooks(AsyncLargeFileManager):
@@ -42,13 +40,12 @@ def open_lab(folder: Path, *, browser: bool = True) -> None:
     """Copy the notebooks to `folder`, and serve it on loopback with the first lesson open."""
     folder = folder.expanduser().resolve()
     print(f"Your notebooks are in {folder}.", *copy_notebooks(folder), sep="\n", flush=True)
-    warm_up()
+    compile_behind()
     use_own_jupyter_files()
-    first = min(entries(shipped("notebooks")), key=lambda entry: entry.section != "lessons")
     LabApp.launch_instance(
         [
             f"--ServerApp.root_dir={folder}",
-            f"--LabApp.default_url=/lab/tree/{first.path}",
+            f"--LabApp.default_url=/lab/tree/{first_lesson().path}",
             f"--ServerApp.open_browser={browser}",
             "--ServerApp.allow_root=True",  # as in a container; the token still guards it
             f"--ServerApp.tornado_settings={ {'websocket_max_message_size': MESSAGE_BYTES} }",

@@ -1,8 +1,11 @@
 export default {
   initialize({ model }) {
+    const pieces = [];
     model.on("msg:custom", ({ filename }, buffers) => {
+      pieces.push(...buffers);
+      if (!filename) return; // only the last piece has it
       const link = document.createElement("a");
-      link.href = URL.createObjectURL(new Blob(buffers));
+      link.href = URL.createObjectURL(new Blob(pieces.splice(0)));
       link.download = filename;
       link.click();
       setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -1,0 +1,84 @@
+"""The two tiles in JupyterLab's launcher, which is how a JupyterHub or Binder offers the course.
+
+Every Jupyter server in the environment loads this, so it imports little until a tile is pressed.
+"""
+
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import Any
+
+from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.utils import url_path_join
+from tornado import web
+
+from hpso_core.apps.assets import STATIC
+from hpso_core.errors import HPSOError
+
+DASHBOARDS, LESSONS = "hpso", "open-hpso-lessons"  # addresses, the first as in pyproject.toml
+FOLDER = "hpso-notebooks"
+TOKEN = "HPSO_DASHBOARD_TOKEN"
+START_SECONDS = 120  # a whole class may press the tile at once
+
+
+def dashboards_tile() -> dict[str, Any]:
+    """For jupyter-server-proxy, which starts the server and lets only its owner through.
+
+    The machine's other users can reach its port, so it also wants a token that the proxy alone adds.
+    """
+    token = secrets.token_hex(24)
+    return {
+        "command": [sys.executable, "-P", "-m", __name__, "{port}", f"{{base_url}}{DASHBOARDS}"],
+        "environment": {TOKEN: token},
+        "request_headers_override": {"Authorization": f"token {token}"},
+        "absolute_url": True,
+        "timeout": START_SECONDS,
+        "launcher_entry": _entry("HPSO dashboards", f"{DASHBOARDS}/", "dashboards.svg"),
+    }
+
+
+def lessons_tile() -> dict[str, Any]:
+    """The proxy draws a tile only for a server, but this one leads to `Lessons`."""
+    return dashboards_tile() | {"launcher_entry": _entry("HPSO lessons", LESSONS, "lessons.svg")}
+
+
+def _entry(title: str, address: str, icon: str) -> dict[str, str]:
+    return {"title": title, "path_info": address, "icon_path": str(STATIC / icon)}
+
+
+class Lessons(JupyterHandler):
+    """Does what `hpso lab` does, in the JupyterLab that is running."""
+
+    @web.authenticated
+    def get(self) -> None:
+        from hpso_core.apps.home import first_lesson
+        from hpso_core.apps.server.copies import RECORD, copy_notebooks
+        from hpso_core.apps.server.kernels import compile_behind
+
+        root = Path(self.contents_manager.root_dir)
+        folder = "" if (root / RECORD).exists() else FOLDER
+        try:
+            copy_notebooks(root / folder)
+        except HPSOError as error:
+            raise web.HTTPError(500, "%s", str(error)) from error
+        compile_behind()
+        self.redirect(url_path_join(self.base_url, "lab/tree", folder, first_lesson().path))
+
+
+def _load_jupyter_server_extension(server: Any) -> None:
+    server.web_app.add_handlers(".*", [(url_path_join(server.base_url, LESSONS), Lessons)])
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": __name__}]
+
+
+if __name__ == "__main__":
+    from hpso_core.apps.server import serve
+    from hpso_core.apps.server.kernels import compile_behind
+
+    token = os.environ.pop(TOKEN)
+    compile_behind()
+    # A spare process for every student would double the memory that a class needs.
+    serve(port=int(sys.argv[1]), prefix=sys.argv[2], token=token, browser=False, spare=False)
