@@ -1,4 +1,4 @@
-"""Seconds from `hpso dashboard` to the home page, and to a first picture: `python -m benchmarks.first_minute`.
+"""From `hpso dashboard` to the home page and a first picture: `python -m benchmarks.first_minute`.
 
 The first run has nothing compiled and no list of fonts. Its visitor clicks at once, or reads for a while.
 """
@@ -12,7 +12,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from tests.browser.driver import DASHBOARD, Visitor, chromium, running
 
-RUNS, READING_SECONDS = 3, 20
+RUNS, READING_SECONDS = 3, 30
 
 
 def timed(browser: Browser, caches: str, reading: float) -> tuple[float, float]:

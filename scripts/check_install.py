@@ -95,6 +95,11 @@ def use(python: Path, folder: Path) -> None:
     with serving(python, folder, "lab", "mes leçons") as fetch:
         lessons = json.loads(fetch("/api/contents/lessons"))["content"]
         check("hpso lab", len(lessons) >= 8 and all(lesson["writable"] for lesson in lessons))
+        check("the launcher's tiles", "HPSO dashboards" in fetch("/server-proxy/servers-info"))
+        check(
+            "the tiles lead somewhere",
+            "JupyterLab" in fetch("/open-hpso-lessons") and "Swarm" in fetch("/hpso/"),
+        )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 Every Jupyter server in the environment loads this, so it imports little until a tile is pressed.
 """
 
-import os
 import secrets
 import sys
 from pathlib import Path
@@ -18,7 +17,6 @@ from hpso_core.errors import HPSOError
 
 DASHBOARDS, LESSONS = "hpso", "open-hpso-lessons"  # addresses, the first as in pyproject.toml
 FOLDER = "hpso-notebooks"
-TOKEN = "HPSO_DASHBOARD_TOKEN"
 START_SECONDS = 120  # a whole class may press the tile at once
 
 
@@ -28,9 +26,11 @@ def dashboards_tile() -> dict[str, Any]:
     The machine's other users can reach its port, so it also wants a token that the proxy alone adds.
     """
     token = secrets.token_hex(24)
+    # A spare process for every student would add a third to the memory that a class needs.
+    options = ["--port={port}", f"--prefix={{base_url}}{DASHBOARDS}", "--no-browser", "--no-spare"]
     return {
-        "command": [sys.executable, "-P", "-m", __name__, "{port}", f"{{base_url}}{DASHBOARDS}"],
-        "environment": {TOKEN: token},
+        "command": [sys.executable, "-P", "-m", "hpso_core", "dashboard", *options],
+        "environment": {"HPSO_DASHBOARD_TOKEN": token},
         "request_headers_override": {"Authorization": f"token {token}"},
         "absolute_url": True,
         "timeout": START_SECONDS,
@@ -72,13 +72,3 @@ def _load_jupyter_server_extension(server: Any) -> None:
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
     return [{"module": __name__}]
-
-
-if __name__ == "__main__":
-    from hpso_core.apps.server import serve
-    from hpso_core.apps.server.kernels import compile_behind
-
-    token = os.environ.pop(TOKEN)
-    compile_behind()
-    # A spare process for every student would double the memory that a class needs.
-    serve(port=int(sys.argv[1]), prefix=sys.argv[2], token=token, browser=False, spare=False)

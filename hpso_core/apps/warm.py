@@ -1,6 +1,8 @@
 """What a process can do before its visitor comes: load the libraries, and work out the opening results."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -20,13 +22,20 @@ DASHBOARDS = (
 )
 
 
+def warming_steps() -> list[Callable[[], object]]:
+    """Compile the inner loops and list the fonts, or load them. What most pages need comes first."""
+    sound = partial(extract_features, [0.0, 1.0, -1.0] * 1000, 8000)
+    return [new_figure, sound] + [
+        partial(load_trainers, dtype, [method], covariance_type)
+        for covariance_type in ("diag", "full")
+        for method in ("hpso", "hpso+", "restarts")
+        for dtype in ("float32", "float64")  # of speech features, and of other data
+    ]
+
+
 def warm_up() -> None:
-    """Compile the inner loops and list the fonts, or load them if that has been done before."""
-    for dtype in ("float32", "float64"):  # of speech features, and of other data
-        load_trainers(dtype)
-        load_trainers(dtype, covariance_type="full")
-    extract_features([0.0, 1.0, -1.0] * 1000, 8000)
-    new_figure()
+    for step in warming_steps():
+        step()
 
 
 class Preparation(threading.Thread):
@@ -38,7 +47,9 @@ class Preparation(threading.Thread):
         self._page: Any = None
 
     def run(self) -> None:
-        warm_up()
+        for step in warming_steps():
+            if not self._ended:
+                step()
         for name in DASHBOARDS:
             if self._ended:
                 break

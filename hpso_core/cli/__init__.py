@@ -50,6 +50,11 @@ for command in (enrol, identify, compare):
 Browser = Annotated[bool, typer.Option(help="Open the address in a browser.")]
 
 
+def _skip_unused_grammar() -> None:
+    """If it can import this, jsonschema spends two seconds on a grammar that Jupyter never asks for."""
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
 @app.command()
 def dashboard(
     port: Annotated[
@@ -60,11 +65,19 @@ def dashboard(
         str, typer.Option(help="The address to listen on. 0.0.0.0 lets in a class, with the token.")
     ] = "127.0.0.1",
     prefix: Annotated[str, typer.Option(help="The path at which a reverse proxy serves it.")] = "/",
+    spare: Annotated[
+        bool, typer.Option(help="Keep a process ready for the next page. It takes memory.")
+    ] = True,
+    token: Annotated[str | None, typer.Option(envvar="HPSO_DASHBOARD_TOKEN", hidden=True)] = None,
 ) -> None:
     """Serve the dashboards and lessons, and print the address to open."""
+    _skip_unused_grammar()
     from hpso_core.apps.server import serve
+    from hpso_core.apps.server.kernels import compile_behind
 
-    serve(host=host, port=port, browser=browser, prefix=prefix)
+    if not spare:
+        compile_behind()
+    serve(host=host, port=port, browser=browser, spare=spare, prefix=prefix, token=token)
 
 
 @app.command()
@@ -73,6 +86,7 @@ def lab(
     browser: Browser = True,
 ) -> None:
     """Open JupyterLab on your own copy of the notebooks. Your edits are never overwritten."""
+    _skip_unused_grammar()
     from hpso_core.apps.server.lab import open_lab
 
     open_lab(folder, browser=browser)

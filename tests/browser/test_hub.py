@@ -106,9 +106,7 @@ def test_each_student_has_their_own_lessons_and_dashboards(hub, launch, tmp_path
 
         # Neither the hub's door nor the port behind it lets Ben in.
         assert lesson.goto(page.url).status == 403
-        (server,) = (
-            each for each in hub.process.children(True) if "hpso_core.apps.launcher" in each.cmdline()
-        )
+        (server,) = (each for each in hub.process.children(True) if "--no-spare" in each.cmdline())
         (port,) = (link.laddr.port for link in server.net_connections() if link.status == "LISTEN")
         with pytest.raises(HTTPError, match="403"):
             build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/course/user/ana/hpso/")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-COMPILING = "hpso-core is compiling its inner loops. This takes a few seconds, once."
+COMPILING = "hpso-core is compiling its inner loops. This can take half a minute, once."
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

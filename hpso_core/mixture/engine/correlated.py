@@ -79,7 +79,8 @@ def raise_each(moments: np.ndarray, floor: np.ndarray) -> None:
             continue
         if not root[0, 0]:
             for i in range(L):
-                root[i, : i + 1] = floor[i, : i + 1]
+                for j in range(i + 1):
+                    root[i, j] = floor[i, j]
             _cholesky(root)
             _invert(root, inverse)
         # In the units in which the floor is the identity, raise each eigenvalue to 1.

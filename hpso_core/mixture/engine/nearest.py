@@ -86,21 +86,37 @@ def reassign(
                     owners[row] = i
 
 
-@compiled()
 def greedy_choice(z: np.ndarray, first: int, draws: np.ndarray) -> np.ndarray:
     """Rows of the centred frames `z` for k-means++. The uniform `draws` (M, trials) pick the candidates."""
-    columns, norms = np.ascontiguousarray(z.T), (z * z).sum(axis=1)
+    columns, norms = np.ascontiguousarray(z.T), np.einsum("tl,tl->t", z, z)
     chosen, candidates = np.empty(len(draws), np.int64), np.full(1, first)
-    nearest = np.full(len(z), 1e300)
-    for i in range(len(draws)):
-        distances, totals = z[candidates] @ columns, np.zeros(len(candidates))
-        for k, row in enumerate(candidates):
-            total = 0.0
-            for t in range(len(z)):
-                distances[k, t] = max(min(norms[t] + norms[row] - 2 * distances[k, t], nearest[t]), 0.0)
-                total += distances[k, t]
-            totals[k] = total
-        chosen[i], nearest = candidates[totals.argmin()], distances[totals.argmin()]
-        cumulative = nearest.cumsum()
-        candidates = np.minimum(np.searchsorted(cumulative, draws[i] * cumulative[-1]), len(z) - 1)
+    nearest, cumulative = np.full(len(z), 1e300), np.empty(len(z))
+    for i, own in enumerate(draws):
+        chosen[i] = _best_candidate(candidates, z.take(candidates, 0) @ columns, norms, nearest, cumulative)
+        candidates = np.minimum(cumulative.searchsorted(own * cumulative[-1]), len(z) - 1)
     return chosen
+
+
+@compiled()
+def _best_candidate(
+    candidates: np.ndarray,
+    products: np.ndarray,
+    norms: np.ndarray,
+    nearest: np.ndarray,
+    cumulative: np.ndarray,
+) -> int:
+    """The one that leaves the frames nearest to a centre. Updates those distances, and their running sum."""
+    best, least = 0, 0.0
+    for k in range(len(candidates)):
+        total, own = 0.0, norms[candidates[k]]
+        for t in range(len(norms)):
+            products[k, t] = max(min(norms[t] + own - 2 * products[k, t], nearest[t]), 0.0)
+            total += products[k, t]
+        if k == 0 or total < least:
+            best, least = k, total
+    total = 0.0
+    for t in range(len(norms)):
+        nearest[t] = products[best, t]
+        total += nearest[t]
+        cumulative[t] = total
+    return candidates[best]

@@ -74,12 +74,12 @@ def _pool(one: np.ndarray, other: np.ndarray, L: int) -> None:
 
 
 @compiled(reorder=False)
-def _volumes(z: np.ndarray, L: int) -> np.ndarray:
-    """The log-determinant of each component's whole matrix. Diagonal ones need none."""
-    volumes, work = np.zeros(z.shape[1]), np.empty((L, L) if len(z) > 2 * L + 1 else (0, 0))
-    for k in range(z.shape[1] if len(work) else 0):
-        volumes[k] = log_determinant(z[1 + L :, k].copy(), work)
-    return volumes
+def _set_volumes(z: np.ndarray, first: int, last: int, L: int, volumes: np.ndarray) -> None:
+    """The log-determinants of these components' whole matrices. Diagonal ones need none."""
+    if len(z) > 2 * L + 1:
+        work = np.empty((L, L))
+        for k in range(first, last):
+            volumes[k] = log_determinant(z[1 + L :, k].copy(), work)
 
 
 @compiled(reorder=False)
@@ -88,7 +88,8 @@ def _whole_spreads(own: np.ndarray, z: np.ndarray, volumes: np.ndarray, L: int, 
     work, pooled = np.empty((L, L)), own.copy()
     volume = log_determinant(pooled[1 + L :], work)
     for k in range(len(spread)):
-        pooled[:] = own
+        for d in range(len(own)):  # Numba takes seconds to compile an assignment to a slice
+            pooled[d] = own[d]
         _pool(pooled, z[:, k], L)
         t = z[0, k] / pooled[0]
         gain = log_determinant(pooled[1 + L :], work) - (1 - t) * volume - t * volumes[k]
@@ -100,7 +101,7 @@ def _spreads(own: np.ndarray, i: int, z: np.ndarray, size: int, L: int, work: np
     """How much wider the merger of `own[:, i]` with each of `z[:, :size]` is than its two parts.
 
     That is half the log-determinant of its covariance, less the weighted mean of theirs, in nats.
-    The last row of `work` holds the `_volumes` of `z`.
+    The last row of `work` holds the volumes of `z`.
     """
     if len(z) > 2 * L + 1:
         _whole_spreads(own[:, i], z, work[5], L, work[0, :size])
@@ -142,7 +143,7 @@ def _novelty(models: np.ndarray, donors: np.ndarray, L: int) -> np.ndarray:
     P, _, M = models.shape
     novelty, work = np.empty((P, M)), np.empty((6, M))
     for p in range(P):
-        work[5] = _volumes(models[p], L)
+        _set_volumes(models[p], 0, M, L, work[5])
         for i in range(M):
             novelty[p, i] = _spreads(donors[p], i, models[p], M, L, work).min()
     return novelty
@@ -167,7 +168,7 @@ def _merge(models: np.ndarray, n_components: int, L: int) -> None:
     partner, loss, work = np.empty(K, np.int64), np.empty(K), np.empty((6, K))
     for p in range(P):
         z, size = models[p], K
-        work[5] = _volumes(z, L)
+        _set_volumes(z, 0, K, L, work[5])
         for k in range(K):
             partner[k], loss[k] = -1, -1.0
         while size > n_components:
@@ -177,7 +178,7 @@ def _merge(models: np.ndarray, n_components: int, L: int) -> None:
                 continue
             j, size = partner[i], size - 1
             _pool(z[:, i], z[:, j], L)
-            work[5, i] = _volumes(z[:, i : i + 1], L)[0]
+            _set_volumes(z, i, i + 1, L, work[5])
             work[5, j] = work[5, size]
             partner[i], loss[i] = -1, -1.0
             for d in range(D):  # the last component fills the gap
