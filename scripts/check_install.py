@@ -44,7 +44,7 @@ def install(folder: Path, from_git: bool, lowest: bool) -> Path:
 
 @contextmanager
 def serving(python: Path, folder: Path, *arguments: str) -> Iterator[Callable[[str], str]]:
-    """Start a server, and yield a function that fetches one of its paths with the token."""
+    """Start a server, and yield a function that fetches one of its paths."""
     log = folder / f"{arguments[0]}.log"
     with log.open("wb") as file:
         words = [python, "-u", "-m", "hpso_core", *arguments, "--no-browser"]
@@ -56,8 +56,15 @@ def serving(python: Path, folder: Path, *arguments: str) -> Iterator[Callable[[s
                 raise SystemExit(log.read_text("utf-8"))
             time.sleep(0.2)
         address = urlsplit(found[0])
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        yield lambda path: opener.open(address._replace(path=path).geturl(), timeout=120).read().decode()
+        opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
+        opener.open(found[0], timeout=120).close()  # the token gets a cookie
+        yield (
+            lambda path: (
+                opener.open(address._replace(path=path, query="").geturl(), timeout=120).read().decode()
+            )
+        )
     finally:
         for each in [*process.children(recursive=True), process]:
             each.kill()

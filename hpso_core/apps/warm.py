@@ -25,12 +25,13 @@ DASHBOARDS = (
 def warming_steps() -> list[Callable[[], object]]:
     """Compile the inner loops and list the fonts, or load them. What most pages need comes first."""
     sound = partial(extract_features, [0.0, 1.0, -1.0] * 1000, 8000)
-    return [new_figure, sound] + [
+    trainers = [
         partial(load_trainers, dtype, [method], covariance_type)
         for covariance_type in ("diag", "full")
         for method in ("hpso", "hpso+", "restarts")
         for dtype in ("float32", "float64")  # of speech features, and of other data
     ]
+    return [new_figure, sound, *trainers]
 
 
 def warm_up() -> None:
