@@ -3,7 +3,7 @@ name: hpso-core
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11
+  - python=3.12  # Binder reads only an exact version, and would take one that is too old
   - anyascii
   - anywidget
   - av>=15.1
