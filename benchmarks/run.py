@@ -24,6 +24,7 @@ if __name__ == "__main__":
         "scale": corpus,
         "pages": [],
         "classroom": [],
+        "first_minute": [],
     }.items():
         print(f"\n== {name} ==", flush=True)
         subprocess.run(

@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from benchmarks.sizes import seconds
 from hpso_core import SpeakerID, compare
 from hpso_core.speech.audio import Audio
 from hpso_core.speech.corpus import load_corpus
@@ -39,16 +40,16 @@ def retake(sound: Audio) -> Audio:
 def table(corpus: str) -> Iterator[Row]:
     command = [sys.executable, "-m", "hpso_core", "compare", corpus, "--method", "em,hpso", "--seeds", "1"]
     with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        subprocess.run([*command, "-o", folder], check=True, stdout=subprocess.DEVNULL)
-        yield f"Table 2, {len(load_corpus(corpus).speakers)} speakers", time.perf_counter() - started, 20, "s"
+        command += ["-o", folder, "--overwrite"]
+        taken = seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+        yield f"Table 2, {len(load_corpus(corpus).speakers)} speakers", taken, 20, "s"
 
 
 def growth(corpus: str) -> Iterator[Row]:
     halves = [half.by_speaker() for half in load_corpus(corpus).split()]
     names = sorted(halves[0].keys() & halves[1].keys())[:FEW_SPEAKERS]
 
-    def seconds(longer: int, more: int) -> float:
+    def comparing(longer: int, more: int) -> float:
         corpora = [
             {
                 f"{name} {copy}": [retake(each.load()).wav_bytes() for each in half[name] * longer]
@@ -57,13 +58,11 @@ def growth(corpus: str) -> Iterator[Row]:
             }
             for half in halves
         ]
-        started = time.perf_counter()
-        compare(*corpora, methods=["em", "hpso"], seeds=1)
-        return time.perf_counter() - started
+        return seconds(lambda: compare(*corpora, methods=["em", "hpso"], seeds=1))
 
-    once = float(np.median([seconds(1, 1) for _ in range(3)]))  # the first also loads the compiled code
-    yield "Ten times the speech", seconds(10, 1) / once, 12, "times"
-    yield "Ten times the speakers", seconds(1, 10) / once, 12, "times"
+    once = comparing(1, 1)
+    yield "Ten times the speech", comparing(10, 1) / once, 12, "times"
+    yield "Ten times the speakers", comparing(1, 10) / once, 12, "times"
 
 
 def _enrol(folder: str) -> None:
@@ -74,9 +73,9 @@ def memory(corpus: str) -> Iterator[Row]:
     voices = list(load_corpus(corpus).by_speaker().values())
     lengths = {recording: recording.load().seconds for voice in voices for recording in voice}
 
-    def lasting(voice: list[Recording], seconds: float) -> list[Recording]:
-        repeated = voice * int(seconds / sum(lengths[each] for each in voice) + 1)
-        return repeated[: np.cumsum([lengths[each] for each in repeated]).searchsorted(seconds) + 1]
+    def lasting(voice: list[Recording], length: float) -> list[Recording]:
+        repeated = voice * int(length / sum(lengths[each] for each in voice) + 1)
+        return repeated[: np.cumsum([lengths[each] for each in repeated]).searchsorted(length) + 1]
 
     for count in (min(len(voices), 20), MANY_SPEAKERS):
         chosen = enumerate(islice(cycle(voices), count))

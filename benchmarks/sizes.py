@@ -8,6 +8,7 @@ import time
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -34,17 +35,18 @@ SIZES = [
     (2_000_000, 1, 2, 2),
     (2_000_000, 20, 16, 2),
 ]
+RUNS = 3
 STEPS = 10  # EM steps on both sides, so that neither gains by stopping early
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """The quickest of as many runs as fit in a second, and of at least one."""
+    """The median of as many runs as fit in half a second, and of at least `RUNS`."""
     times = []
-    while sum(times) < 1 and len(times) < 30:
+    while len(times) < RUNS or (sum(times) < 0.5 and len(times) < 30):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
-    return min(times)
+    return median(times)
 
 
 def peer_seconds(work: Callable[[], object]) -> float:

@@ -72,22 +72,26 @@ def in_python(voices: list[list[Audio]], clips: list[Audio], count: int) -> None
         )
 
 
-def command(label: str, *arguments: object, runs: int = 3, **variables: str) -> None:
-    """The quickest run of `hpso`, and its peak resident memory."""
-    times, peak = [], 0
-    for _ in range(runs):
-        started = time.perf_counter()
-        words = [sys.executable, "-m", "hpso_core", *map(str, arguments)]
-        process = psutil.Popen(
-            words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | variables
-        )
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.005)
+def command(label: str, *arguments: object, compiled: bool = True) -> None:
+    """The median time of `hpso`, and its peak resident memory."""
+    peak = 0
+
+    def run() -> None:
+        nonlocal peak
+        with tempfile.TemporaryDirectory() as empty:
+            process = psutil.Popen(
+                [sys.executable, "-m", "hpso_core", *map(str, arguments)],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | ({} if compiled else {"NUMBA_CACHE_DIR": empty}),
+            )
+            while process.poll() is None:
+                peak = max(peak, process.memory_info().rss)
+                time.sleep(0.005)
         if process.returncode:
             raise SystemExit(f"{label} failed")
-        times.append(time.perf_counter() - started)
-    print(f"{label:40} {min(times):6.2f} s {peak / 1e6:5.0f} MB", flush=True)
+
+    print(f"{label:40} {seconds(run):6.2f} s {peak / 1e6:5.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
@@ -108,11 +112,9 @@ if __name__ == "__main__":
         model, clip = Path(folder, "voices.npz"), Path(folder, "clip.wav")
         clip.write_bytes(clips[0].wav_bytes())
         command("hpso --help", "--help")
-        command(f"hpso enrol, {len(voices)} speakers", "enrol", corpus, "-o", model, "--overwrite", runs=1)
+        command(f"hpso enrol, {len(voices)} speakers", "enrol", corpus, "-o", model, "--overwrite")
         command("hpso identify, one clip", "identify", model, clip)
-        command("hpso compare, the defaults", "compare", "-o", Path(folder, "report"), runs=1)
+        command("hpso compare, the defaults", "compare", "-o", Path(folder, "report"), "--overwrite")
         first = ("enrol", "voices", "-o", model, "--overwrite", "--method", "hpso+")
-        command("hpso enrol by hpso+", *first, runs=1)
-        command(
-            "the same, compiling everything first", *first, runs=1, NUMBA_CACHE_DIR=str(Path(folder, "cache"))
-        )
+        command("hpso enrol by hpso+", *first)
+        command("the same, compiling everything first", *first, compiled=False)
