@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import chain
-from math import inf
+from math import ceil, inf
 from pathlib import Path
 from typing import Any
 
@@ -99,7 +99,7 @@ def comparing(
         for now in prepared.read():
             yield Step(now.stage, now.done, now.total)
 
-        tasks, keys = _tasks(prepared, entries)
+        tasks, keys = _tasks(prepared, entries, 1 if client else jobs or thread_count())
         sources = [half.name for half in halves[: 1 + (test is not None)]]
         extras = {"background": None if others is None else others.name, "noise": noise_name}
         about = _about(prepared, entries, {"sources": sources, **extras, **reading})
@@ -163,14 +163,21 @@ def _noise(source: Any, settings: Comparison) -> tuple[str | None, Audio | None]
     return name, sound
 
 
-def _tasks(prepared: PreparedCorpus, entries: list[Entry]) -> tuple[dict[str, Any], dict[Round, list[str]]]:
+def _tasks(
+    prepared: PreparedCorpus, entries: list[Entry], cores: int
+) -> tuple[dict[str, Any], dict[Round, list[str]]]:
     """Each task by its key, seed after seed so that the table fills in early, and the keys of each round."""
     settings = prepared.settings
     tasks: dict[str, Any] = {}
     keys = {}
+    systems = settings.seeds * sum(entry.method in ADAPTED for entry in entries)
     for seed in range(settings.first_seed, settings.first_seed + settings.seeds):
         for entry in entries:
-            made = (SystemTask if entry.method in ADAPTED else FitTask).plan(entry, seed, prepared)
+            made = (
+                SystemTask.plan(entry, seed, prepared, threads=ceil(cores / systems))
+                if entry.method in ADAPTED
+                else FitTask.plan(entry, seed, prepared)
+            )
             keys[entry, seed] = [task.key() for task in made]
             tasks.update(zip(keys[entry, seed], made, strict=True))
     return tasks, keys

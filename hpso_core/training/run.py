@@ -53,7 +53,8 @@ class Run:
     log_likelihood : float
         Its mean log-likelihood on the training frames, in nats per frame.
     iterations, passes, seconds
-        The work that it took. A pass evaluates one model on all frames.
+        The work that it took. A pass evaluates one model on all frames. A process's first run also spends
+        seconds on loading or compiling the inner loops.
     stop_reason : str
         "converged", "max_iter", "max_passes", or "stopped" if the snapshots ended early.
     history : DataFrame

@@ -88,6 +88,13 @@ def test_one_core_threads_and_processes_agree(monkeypatch):
         pd.testing.assert_frame_equal(runs[0].by_speaker, other.by_speaker)
 
 
+def test_a_lone_system_is_tested_on_spare_cores_with_the_same_scores():
+    run = {"methods": "ubm", "seeds": 1, "test_seconds": [1, 2], "channel": "room"}
+    alone, shared = (compare("voices", jobs=jobs, **run) for jobs in (1, 2))
+    assert alone.by_speaker.errors.nunique() > 2
+    pd.testing.assert_frame_equal(alone.by_speaker, shared.by_speaker, check_exact=True)
+
+
 def test_a_rerun_keeps_exactly_the_fits_whose_inputs_are_unchanged(tmp_path):
     assert kept(tmp_path) == (0, 16)
     assert kept(tmp_path, test=feature_corpus(2)) == (16, 16)

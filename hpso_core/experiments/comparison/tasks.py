@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
@@ -20,6 +20,7 @@ from hpso_core.experiments.comparison.entries import Entry
 from hpso_core.experiments.comparison.prepared import Condition, PreparedCorpus, clips_of
 from hpso_core.experiments.warming import load_trainers
 from hpso_core.files import atomic_write, make_folder
+from hpso_core.mixture.engine.threads import limit_threads, thread_map
 from hpso_core.speakers.scoring import score_files
 from hpso_core.speakers.system import SpeakerID
 from hpso_core.speakers.voices import ClipScores
@@ -129,9 +130,10 @@ class SystemTask(Task):
     noise: Audio | None
     extractor: Extractor  # for its rate and hop
     front_end: UserCode  # its value is the `FrontEnd`
+    threads: int  # for testing. Enrolment is timed beside the fits, so it has one as they do
 
     @classmethod
-    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["SystemTask"]:
+    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus, threads: int) -> list["SystemTask"]:
         train, test, background = (
             {name: each.portable for name, each in part.speech.items()} if part else {}
             for part in (prepared.train, prepared.test, prepared.background)
@@ -140,7 +142,7 @@ class SystemTask(Task):
         extractor = prepared.loader.extractor
         extractor = replace(extractor, front_end=FrontEnd(hop_ms=extractor.front_end.hop_ms))
         rest = prepared.conditions, prepared.noise, extractor, UserCode(front_end, [front_end.function])
-        return [cls(entry, seed, code_hash(cls.SOURCES), train, test, background, *rest)]
+        return [cls(entry, seed, code_hash(cls.SOURCES), train, test, background, *rest, threads)]
 
     def key(self) -> str:
         parts = self.train, self.test, self.background
@@ -168,18 +170,22 @@ class SystemTask(Task):
             raise HPSOError(
                 f"Not every speaker can be enrolled by {entry.method}. {max(system.skipped.values())}"
             )
-        scores: list[list[ClipScores]] = [[] for _ in self.conditions]
-        for speech in self.test.values():
-            contents = speech.contents()
-            for condition, parts in zip(self.conditions, scores, strict=True):
-                if clips := clips_of(contents, speech, condition, self.extractor, self.noise):
-                    parts.append(score_files(system.voices, clips, progress=False)[1])
-        found = {
-            f"{name}{index}": np.concatenate([getattr(part, name) for part in parts], dtype=np.float32)
-            for index, parts in enumerate(scores)
-            for name in ("scores", "claims")
+        found = {"seconds": np.array(seconds), "calibrated": np.array(system.voices.calibrates_claims)}
+        with limit_threads(self.threads):
+            tested = thread_map(partial(self._test, system), list(self.test.values()))
+        for index, name in product(range(len(self.conditions)), ("scores", "claims")):
+            parts = [getattr(own[index], name) for own in tested if index in own]
+            found[f"{name}{index}"] = np.concatenate(parts, dtype=np.float32)
+        return found
+
+    def _test(self, system: SpeakerID, speech: Speech) -> dict[int, ClipScores]:
+        """One speaker's scores, in each condition that leaves them a clip."""
+        contents = speech.contents()
+        return {
+            index: score_files(system.voices, clips, progress=False)[1]
+            for index, condition in enumerate(self.conditions)
+            if (clips := clips_of(contents, speech, condition, self.extractor, self.noise))
         }
-        return found | {"seconds": np.array(seconds), "calibrated": np.array(system.voices.calibrates_claims)}
 
     def _enrolment(self, speech: Speech) -> list[Any]:
         contents = first_seconds(speech.contents(), self.entry.train_seconds, self.extractor.front_end.hop_ms)
