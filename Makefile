@@ -1,4 +1,4 @@
-# Each target does its own set-up, in .venv. PYTHON must be 3.11 or newer.
+# Each target does its own set-up, in .venv. PYTHON must be 3.15 or newer.
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 

@@ -4,11 +4,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from hpso_core.errors import HPSOError
-
-Documented = TypeVar("Documented")
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,7 @@ class Settings:
         return {name: getattr(self, name) for name, spec in specs if getattr(self, name) != spec.default}
 
 
-def lists_settings(sections: Mapping[str, type[Settings]]) -> Callable[[Documented], Documented]:
+def lists_settings[Documented](sections: Mapping[str, type[Settings]]) -> Callable[[Documented], Documented]:
     """A decorator that adds each class's settings to a docstring, under a heading. Shared ones come once."""
 
     def decorate(documented: Documented) -> Documented:

@@ -21,12 +21,15 @@ MODULES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
     for file in PACKAGE.rglob("*.py")
 }
+FRONT_DOORS = {"hpso_core", "hpso_core.plots", "hpso_core.apps"}  # they only offer names, lazily
 # `.plot()` and `.save()` hand a result up to the figures. `hpso_core.plots` loads nothing until it is used.
 OFFER_FIGURES = {"hpso_core.training.run", "hpso_core.experiments.race", "hpso_core.experiments.results"}
 
 
 def imported(module):
     """The package's modules that this one imports, anywhere in its file."""
+    if module in FRONT_DOORS:
+        return
     for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{module} has a relative import"

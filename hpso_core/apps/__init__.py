@@ -3,7 +3,11 @@
 A lesson's controls import from here, and its live figures from `hpso_core.apps.live`.
 """
 
-import lazy_loader
+# Each name loads on first use, so the servers start without waiting for a numerical library.
+lazy from hpso_core.apps.controls import choice as choice
+lazy from hpso_core.apps.controls import slider as slider
+lazy from hpso_core.apps.controls import switch as switch
+lazy from hpso_core.apps.exercises import check as check
+lazy from hpso_core.apps.player import Player as Player
 
-# The servers live here too, and must start without waiting for a numerical library.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [name for name in dir() if not name.startswith("_")]

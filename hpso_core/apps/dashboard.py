@@ -23,7 +23,7 @@ from hpso_core.errors import HPSOError
 from hpso_core.speech.corpus.tables import csv_bytes
 
 # A run yields a result to show, a line of progress, or None. It can be cancelled at each of them.
-Steps = Generator[Result | str | None, None, None]
+Steps = Generator[Result | str | None]
 STALE = '<p class="hpso-stale-label">From earlier settings</p>'
 NOTHING_YET = "Stopped before there was a result for these settings."
 NO_RESULT = "There is no result for these settings, so there is nothing to save."
@@ -214,7 +214,7 @@ class Dashboard:
         last = self.view.last(inputs)
         yield replace(last, stopped=not last.finished) if last else NOTHING_YET
 
-    def _work(self, view: View, run: Callable[[Inputs], Steps]) -> Generator[None, None, None]:
+    def _work(self, view: View, run: Callable[[Inputs], Steps]) -> Generator[None]:
         if self.shown is not view.result:  # another tab
             self._show(view, view.result)
         self._mark_stale(not self.is_current)

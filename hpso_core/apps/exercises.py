@@ -80,7 +80,7 @@ def _fault(answer: Any, expected: Any, tolerance: float, every_case: list[tuple[
         return "" if isinstance(answer, str) and answer == expected else f"It returned {answer!r}."
     try:
         got = np.asarray(answer, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return f"It returned a {type(answer).__name__}, where numbers were expected."
     wanted = np.asarray(expected, dtype=float)
     if got.shape != wanted.shape:
@@ -122,7 +122,7 @@ def _slip(every_case: list[tuple[Any, Any]], tolerance: float) -> str:
             np.concatenate([np.ravel(each).astype(float) for each in side])
             for side in zip(*every_case, strict=True)
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return ""
     if got.shape == wanted.shape and len(np.unique(wanted)) > 1:  # one number fits many slips by chance
         with np.errstate(all="ignore"):

@@ -14,6 +14,9 @@ from tornado import web
 
 from hpso_core.apps.assets import STATIC
 from hpso_core.errors import HPSOError
+lazy from hpso_core.apps.home import first_lesson
+lazy from hpso_core.apps.server.copies import RECORD, copy_notebooks
+lazy from hpso_core.apps.server.kernels import compile_behind
 
 DASHBOARDS, LESSONS = "hpso", "open-hpso-lessons"  # addresses, the first as in pyproject.toml
 FOLDER = "hpso-notebooks"
@@ -52,9 +55,6 @@ class Lessons(JupyterHandler):
 
     @web.authenticated
     def get(self) -> None:
-        from hpso_core.apps.home import first_lesson
-        from hpso_core.apps.server.copies import RECORD, copy_notebooks
-        from hpso_core.apps.server.kernels import compile_behind
 
         root = Path(self.contents_manager.root_dir)
         folder = "" if (root / RECORD).exists() else FOLDER

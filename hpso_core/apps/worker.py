@@ -6,12 +6,11 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 from hpso_core.apps.text import Status
 
 Job = Callable[[], object]
-Item = TypeVar("Item")
 _background = ThreadPoolExecutor(1, "hpso-background")  # one, so that abandoned runs cannot pile up
 
 
@@ -99,7 +98,7 @@ class Worker:
                     action()
 
 
-def in_background(steps: Generator[Item, None, None]) -> Generator[Any, None, None]:
+def in_background[Item](steps: Generator[Item]) -> Generator[Any]:
     """Take slow `steps` on another thread. Yields the newest of them, or None, at short intervals.
 
     It ends on their last. Closing it answers at once, and the step in hand ends unseen.

@@ -12,6 +12,9 @@ from hpso_core.cli.comparison import compare
 from hpso_core.cli.speakers import enrol, identify
 from hpso_core.cli.terminal import EXIT_CODES, FAILED, printing_notes, warn
 from hpso_core.errors import HPSOError
+lazy from hpso_core.apps.server import serve
+lazy from hpso_core.apps.server.kernels import compile_behind
+lazy from hpso_core.apps.server.lab import open_lab
 
 
 class _Commands(TyperGroup):
@@ -72,8 +75,6 @@ def dashboard(
 ) -> None:
     """Serve the dashboards and lessons, and print the address to open."""
     _skip_unused_grammar()
-    from hpso_core.apps.server import serve
-    from hpso_core.apps.server.kernels import compile_behind
 
     if not spare:
         compile_behind()
@@ -87,6 +88,5 @@ def lab(
 ) -> None:
     """Open JupyterLab on your own copy of the notebooks. Your edits are never overwritten."""
     _skip_unused_grammar()
-    from hpso_core.apps.server.lab import open_lab
 
     open_lab(folder, browser=browser)

@@ -25,6 +25,8 @@ from hpso_core.cli.terminal import (
     warn,
 )
 from hpso_core.experiments.settings import JOBS, Comparison
+lazy from hpso_core.experiments import wording
+lazy from hpso_core.experiments.results import VERDICTS_KEY
 
 DEFAULTS = Comparison()
 
@@ -111,8 +113,6 @@ def compare(
     hpso compare train test -o results --method em,hpso,hpso+,committee --seeds 5
     hpso compare recordings -o inertia --method em,hpso --sweep w=0.1,0.5,0.9
     """
-    from hpso_core.experiments import wording
-    from hpso_core.experiments.results import VERDICTS_KEY
 
     lists = {
         "methods": methods,

@@ -28,6 +28,8 @@ from hpso_core.errors import HPSOError
 from hpso_core.files import atomic_write, editing
 from hpso_core.speakers.settings import SYSTEMS, settings_for
 from hpso_core.training.settings import COMPONENTS, SEED
+lazy from hpso_core.speech.corpus.sources import find_recordings
+lazy from hpso_core.speech.corpus.tables import csv_bytes
 
 DEFAULT_METHOD = SYSTEMS[0]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output file if it exists.")]
@@ -133,7 +135,7 @@ def enrol(
     finish(system.skipped.values())
 
 
-def _summarise(system: "hpso_core.SpeakerID", output: Path) -> None:
+def _summarise(system: hpso_core.SpeakerID, output: Path) -> None:
     names = system.speakers
     listed = ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
     print(
@@ -176,9 +178,6 @@ def identify(
         raise HPSOError("--scores and --claim give different tables. Pass one of them.")
     if csv:
         _check_output(csv, overwrite, "Choose another name, or pass --overwrite.")
-
-    from hpso_core.speech.corpus.sources import find_recordings
-    from hpso_core.speech.corpus.tables import csv_bytes
 
     system = hpso_core.SpeakerID.load(
         model, front_end=front_end and parse_front_end([front_end]).get("function", front_end)

@@ -5,18 +5,16 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from inspect import isgeneratorfunction
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import pandas as pd
 
 from hpso_core.errors import HPSOError, HPSOWarning
 from hpso_core.settings import COVARIANCE_TYPE
 from hpso_core.speech.settings import SPEAKER_LEVEL, SPEAKER_PATTERN, FrontEnd
 from hpso_core.training.methods import Method
 from hpso_core.user_code import import_named, remember
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SOME_SKIPPED, FAILED = 1, 2
 EXIT_CODES = "Exit code 0: done. 1: done, but some files could not be used. 2: failed. 130: interrupted."
@@ -131,7 +129,7 @@ def printing_notes() -> Iterator[None]:
         yield
 
 
-def print_table(table: "pd.DataFrame") -> None:
+def print_table(table: pd.DataFrame) -> None:
     """Text to the left and numbers to the right, with nothing cut short."""
     columns = []
     for name, values in table.items():

@@ -77,7 +77,7 @@ def _record(folder: Path) -> tuple[Any, dict[str, list[str]]]:
     try:
         record = json.loads((folder / RECORD).read_bytes())
         return record["scope"], dict(record["hashes"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None, {}
 
 

@@ -154,7 +154,7 @@ class ParameterMap:
         deque(self.advance(), maxlen=0)
         return self
 
-    def so_far(self) -> "ParameterMap":
+    def so_far(self) -> ParameterMap:
         """A copy to read, which stays as it is while the map fills."""
         made = copy(self)
         made.runs = {cell: runs[:] for cell, runs in self.runs.items()}
@@ -189,7 +189,7 @@ class ParameterMap:
         _, p = paired_test(gaps[None], ROUNDING**2)
         return Lead(cell, p / 2 * (len(self.runs) - 1) < ALPHA)
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """A row for each run."""
         return pd.DataFrame(
             self.options(cell)

@@ -10,6 +10,7 @@ import pandas as pd
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.checks import frame_array
 from hpso_core.mixture.model import Mixture
+lazy from hpso_core.experiments.race import voice_frames
 
 POINTS = 600
 MOST_ROWS = 5000  # more would hide the ellipses and slow the controls
@@ -83,8 +84,6 @@ def preset(name: str) -> Preset:
     if name == "tilted":
         made = Preset((truth := _streaks()).sample(POINTS, seed=0)[0], len(_STREAKS), truth=truth)
     elif name not in _CLUSTERS:
-        from hpso_core.experiments.race import voice_frames  # only these presets wait for librosa and PyAV
-
         frames = voice_frames("French")[0]
         made = Preset(
             frames[::3, :2].astype(float) if name == "speech" else frames, 8, ("Cepstrum 1", "Cepstrum 2")

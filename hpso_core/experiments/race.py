@@ -10,10 +10,11 @@ from contextvars import copy_context
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from hpso_core import plots
 from hpso_core.errors import HPSOError
@@ -31,9 +32,6 @@ from hpso_core.training.methods import method_of
 from hpso_core.training.run import Record, Recorder, train
 from hpso_core.training.settings import COMPONENTS, SEED, HPSOSettings
 from hpso_core.training.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 RUNNERS = ("em", "em-converged", "hpso", "restarts", "hpso+")
 MOST_RUNNERS = 10
@@ -104,7 +102,7 @@ class Race:
         seed: int = SEED.default,
         *,
         methods: Any = RUNNERS,
-        earlier: "Race | None" = None,
+        earlier: Race | None = None,
         **settings: Any,
     ) -> None:
         self.swarm = HPSOSettings.from_options(settings)
@@ -132,7 +130,7 @@ class Race:
             if not self.traces["hpso"].records:  # impossible settings fail here, and not half-way
                 next(self.traces["hpso"])
 
-    def _repeats(self, other: "Race", runner: str) -> bool:
+    def _repeats(self, other: Race, runner: str) -> bool:
         # A user's function may have changed since.
         if not (self.methods[runner].base and runner in other.traces and other.traces[runner].finished):
             return False
@@ -145,7 +143,7 @@ class Race:
         """The runs that have neither finished nor spent this much work."""
         return [trace for trace in self.traces.values() if not trace.finished and trace.passes < passes]
 
-    def advance(self, passes: float = np.inf) -> Generator[None, None, None]:
+    def advance(self, passes: float = np.inf) -> Generator[None]:
         """Run until everyone has spent `passes` or finished, yielding often.
 
         Closing this pauses the race at once. Steps in progress end in the background, before any other race.
@@ -180,7 +178,7 @@ class Race:
         deque(self.advance(), maxlen=0)
         return self
 
-    def so_far(self) -> "Race":
+    def so_far(self) -> Race:
         """A copy to read, which stays as it is while the race goes on."""
         made = copy(self)
         made.traces = {runner: copy(trace) for runner, trace in self.traces.items()}
@@ -202,7 +200,7 @@ class Race:
         rows = [(runner, *record) for runner, trace in self.traces.items() for record in trace.records]
         return pd.DataFrame(rows, columns=["method", *Record._fields])
 
-    def plot(self, against: str = "passes") -> "Figure":
+    def plot(self, against: str = "passes") -> Figure:
         """The paper's Figure 3, `against` "passes", "iteration" or "seconds"."""
         return plots.plot_race(self, against)
 
@@ -248,6 +246,6 @@ class Seeds:
             return None
         return min(first, second, key=self.spread)
 
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         rows = [(seed, runner, *end) for seed, ends in self.results.items() for runner, end in ends.items()]
         return pd.DataFrame(rows, columns=["seed", "method", *Record._fields])

@@ -163,11 +163,11 @@ class Replay:
         problem.start = repair(*as_type(start.batch, settings.covariance_type).parameters, problem.floors)
         return em(problem, settings)
 
-    def from_seed(self, seed: int) -> "Replay":
+    def from_seed(self, seed: int) -> Replay:
         """The same contest from another seed, not yet run."""
         return Replay(self.X, self.n_components, method=self.method, seed=seed, **self.options)
 
-    def history(self) -> "pd.DataFrame":
+    def history(self) -> pd.DataFrame:
         """A row for each component of each particle at each stage."""
         features = range(1, self.X.shape[1] + 1)
         names = ["weight", *(f"{kind}_{feature}" for kind in ("mean", "variance") for feature in features)]

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from html import escape
 from math import inf, nan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from hpso_core import plots
 from hpso_core.errors import HPSOError
@@ -18,9 +19,6 @@ from hpso_core.experiments.settings import label_of
 from hpso_core.files import looked_in, shipped, user_path
 from hpso_core.speakers.settings import ADAPTED
 from hpso_core.speech.settings import CHANNEL_NAMES
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 BETTER, WORSE, NOISE = "better", "worse", "within the noise"
 UNTESTED = "not tested"  # for the speakers here, which takes two seeds or more
@@ -60,7 +58,7 @@ class Results:
     confusion: pd.DataFrame = field(default_factory=pd.DataFrame)  # who was named as whom, over all seeds
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Results":
+    def load(cls, folder: str | Path) -> Results:
         """Read the summaries in a results `folder`: all but the three tables that name speakers."""
         text = dict.fromkeys(("method", "variant", "rival", "rival_variant"), "")
         words_stay = {"dtype": dict.fromkeys(text, str), "keep_default_na": False, "na_values": ""}
@@ -92,7 +90,7 @@ class Results:
         """
         write_folder(user_path(folder), plots.report_files(self), self.about, overwrite)
 
-    def plot(self, kind: str = "errors", **wanted: Any) -> "Figure":
+    def plot(self, kind: str = "errors", **wanted: Any) -> Figure:
         """A figure of this `kind`: "errors", "differences", "convergence", "sweep", "confusion" or "det".
 
         The last four show one M and condition, which `wanted` may pick, as in `components=8, test_seconds=1`.

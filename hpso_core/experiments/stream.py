@@ -72,7 +72,7 @@ def comparing(
     keep: str | Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> Generator[Step, None, None]:
+) -> Generator[Step]:
     """Run a comparison, and yield a `Step` after each fit. The last step has the full results.
 
     The parameters are those of `compare`, with its settings as one `Comparison` or dictionary. Nothing is

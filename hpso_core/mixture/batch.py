@@ -29,14 +29,14 @@ class Batch:
     @classmethod
     def of(
         cls, weights: np.ndarray, means: np.ndarray, variances: np.ndarray, covariance_type: str = "diag"
-    ) -> "Batch":
+    ) -> Batch:
         """From weights (P, M), means (P, M, L), and variances (P, M, L) followed by any covariances."""
         return cls(
             np.concatenate([weights[..., None], means, variances], axis=-1, dtype=float), covariance_type
         )
 
     @classmethod
-    def join(cls, batches: Sequence["Batch"]) -> "Batch":
+    def join(cls, batches: Sequence[Batch]) -> Batch:
         """One with fewer components than another is filled up with components that weigh nothing."""
         M = max(batch.n_components for batch in batches)
         return batches[0].like(np.concatenate([batch._filled(M) for batch in batches]))
@@ -48,7 +48,7 @@ class Batch:
         values[:, self.n_components :, 0] = 0
         return values
 
-    def like(self, values: np.ndarray) -> "Batch":
+    def like(self, values: np.ndarray) -> Batch:
         """Other numbers, for models of the same type."""
         return Batch(values, self.covariance_type)
 
@@ -90,6 +90,6 @@ class Batch:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, index: Any) -> "Batch":
+    def __getitem__(self, index: Any) -> Batch:
         """The chosen mixtures, still as a batch."""
         return self.like(self.values[index].reshape(-1, *self.values.shape[1:]))

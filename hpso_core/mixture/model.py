@@ -74,7 +74,7 @@ class Mixture:
         return f"<Mixture: {self.n_components} components on {self.n_features} features{kind}>"
 
     @classmethod
-    def from_batch(cls, batch: Batch, index: int = 0) -> "Mixture":
+    def from_batch(cls, batch: Batch, index: int = 0) -> Mixture:
         """The mixture at this `index` of a batch."""
         covariances = COVARIANCES[batch.covariance_type].unpack(batch.moments[index])
         return cls(batch.weights[index], batch.means[index], covariances, batch.covariance_type)

@@ -95,7 +95,7 @@ class _MapFigure(Sheet):
     def _write_numbers(self) -> None:
         texts = [re.sub(r"(?<=[+−])0", "", text) for text in self._texts] if self.stack else self._texts
         sizes = [7.5 if "/" in text else 8 if self.stack else 9.5 if len(text) < 6 else 8.5 for text in texts]
-        self._numbers.set_paths(list(map(_lettering, texts, sizes)))
+        self._numbers.set_paths(list(map(_lettering, texts, sizes, strict=True)))
 
     def _draw_map(self, across: Axis, up: Axis) -> None:
         columns, rows = len(across.values), len(up.values)

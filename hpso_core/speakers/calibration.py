@@ -43,11 +43,11 @@ class Calibration:
     n_speakers: int
     noise_variance: float  # a clip whose `feature_variance` is this may as well be steady noise as speech
 
-    def adding(self, trials: np.ndarray) -> "Calibration":
+    def adding(self, trials: np.ndarray) -> Calibration:
         n_speakers = max(self.n_speakers, trials["speaker"].max() + 1)
         return Calibration(np.concatenate([self.trials, trials]), int(n_speakers), self.noise_variance)
 
-    def keeping(self, speakers: Sequence[int]) -> "Calibration":
+    def keeping(self, speakers: Sequence[int]) -> Calibration:
         """These must be in rising order."""
         trials = self.trials[np.isin(self.trials["speaker"], speakers)]
         trials = trials[np.isin(trials["model"], speakers)]

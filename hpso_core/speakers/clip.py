@@ -21,7 +21,7 @@ class ClipResult:
     probability: float  # as in `SpeakerID.identify`
 
     @classmethod
-    def of(cls, system: SpeakerID, audio: Any, order: Sequence[str] = ()) -> "ClipResult":
+    def of(cls, system: SpeakerID, audio: Any, order: Sequence[str] = ()) -> ClipResult:
         """`order` lists the speakers in another order than the system's, which gives them their colours."""
         names, audio = list(order) or system.speakers, load_audio(audio)
         voices, found = system.voices.analyse(audio)

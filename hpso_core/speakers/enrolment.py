@@ -24,13 +24,13 @@ class EnrolmentData:
 
     frames: np.ndarray
     spectra: Spectra | None = None  # of the same frames, if the features follow from the mel bands
-    telephone: "EnrolmentData | None" = None  # the same speech in the telephone's band
+    telephone: EnrolmentData | None = None  # the same speech in the telephone's band
 
-    def __getitem__(self, rows: int | slice | np.ndarray) -> "EnrolmentData":
+    def __getitem__(self, rows: int | slice | np.ndarray) -> EnrolmentData:
         spectra = self.spectra and self.spectra.like(self.spectra.power[rows])
         return EnrolmentData(self.frames[rows], spectra)
 
-    def split(self) -> tuple["EnrolmentData", "EnrolmentData"]:
+    def split(self) -> tuple[EnrolmentData, EnrolmentData]:
         """The part that may train the background models, and the last part, which tests them."""
         held_out = min(int(HELD_OUT_SHARE * len(self.frames)), MOST_HELD_OUT)
         return self[:-held_out], self[-held_out:]
@@ -39,7 +39,7 @@ class EnrolmentData:
         """Seeded by the sound too, so that neither a speaker's name nor their turn matters."""
         return np.random.default_rng([seed or 0, zlib.crc32(self.frames[:MIN_FRAMES].round(1).tobytes())])
 
-    def stretches(self, count: int, length: int) -> "EnrolmentData":
+    def stretches(self, count: int, length: int) -> EnrolmentData:
         """With shape (count, length, ·). They start at even steps, and wrap round at the end."""
         starts = np.arange(count) * len(self.frames) // count
         return self[(starts[:, None] + np.arange(length)) % len(self.frames)]
@@ -50,7 +50,7 @@ class EnrolmentData:
         assert spectra
         return spectra.degraded(rng).features()
 
-    def pseudo_speaker(self, warp: float, rng: np.random.Generator) -> "EnrolmentData":
+    def pseudo_speaker(self, warp: float, rng: np.random.Generator) -> EnrolmentData:
         """The same words in another voice, whose frequencies are exp(`warp`) times these.
 
         Features that do not come from mel bands are shifted in a random direction instead.

@@ -6,6 +6,8 @@ A claim is accepted if its score is at or above the threshold.
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
+lazy from scipy.special import entr
 
 from hpso_core.errors import HPSOError
 
@@ -100,8 +102,6 @@ def min_cllr(target_scores: Any, other_scores: Any) -> float:
     other_scores : array
         The scores of the non-target trials, in which somebody else spoke.
     """
-    from scipy.optimize import isotonic_regression  # slow to import
-    from scipy.special import entr
 
     curve = det_curve(target_scores, other_scores)
     targets, others = np.diff(curve.misses), -np.diff(curve.false_accepts)  # the shares at each score
@@ -129,7 +129,7 @@ def _sorted_scores(target_scores: Any, other_scores: Any) -> tuple[np.ndarray, n
         targets, others = (
             np.sort(np.ravel(scores).astype(float)) for scores in (target_scores, other_scores)
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise HPSOError(f"Scores must be numbers. {remedy}") from None
     if not (len(targets) and len(others)) or np.isnan(targets[-1]) or np.isnan(others[-1]):
         raise HPSOError("Error rates need scores of both true and false claims, without NaN.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -42,14 +42,13 @@ from hpso_core.training.settings import COMPONENTS, SEED
 
 # The locks are kept here, so that a system can be copied and pickled.
 _locks: WeakKeyDictionary[Any, threading.Lock] = WeakKeyDictionary()
-Edit = TypeVar("Edit", bound=Callable[..., Any])
 
 
-def _one_at_a_time(edit: Edit) -> Edit:
+def _one_at_a_time[Edit: Callable[..., Any]](edit: Edit) -> Edit:
     """Threads that change one system take turns, or the last to finish would undo the others' changes."""
 
     @wraps(edit)
-    def locked(system: "SpeakerID", *arguments: Any, **keywords: Any) -> Any:
+    def locked(system: SpeakerID, *arguments: Any, **keywords: Any) -> Any:
         with _locks.setdefault(system, threading.Lock()):
             return edit(system, *arguments, **keywords)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,6 @@ TELEPHONE_SHARE = 3 / 8  # of the members
 NOISE_MARGIN = 2  # times the variance of white noise, which noises of other colours stay below
 SPEECH_MARGIN = 0.3  # times that of the steadiest enrolled voice
 
-Read = TypeVar("Read")
 Trainer = Callable[[np.ndarray], Batch]
 
 
@@ -52,7 +51,7 @@ class Voices:
     committee: Committee
     calibration: Calibration
     mixtures: Batch | None = None  # one per speaker, in the paper's system
-    telephone: "Voices | None" = None  # the same speakers in the telephone's band, for clips with no more
+    telephone: Voices | None = None  # the same speakers in the telephone's band, for clips with no more
 
     @classmethod
     def prepare(
@@ -63,7 +62,7 @@ class Voices:
         settings: CommitteeSettings,
         n_components: int | None,
         seed: int | None,
-    ) -> "Voices":
+    ) -> Voices:
         """Train the background models for these speakers. Nobody is enrolled yet."""
         front_end = extractor.front_end
         are_cepstra = extractor.n_features == front_end.n_features and not front_end.function
@@ -83,7 +82,7 @@ class Voices:
 
     def adding(
         self, speakers: Mapping[str, EnrolmentData], train: Trainer | None, seed: int | None
-    ) -> "Voices":
+    ) -> Voices:
         """With more speakers, or more speech of some who are here. `train` makes a speaker's own mixture."""
         place_of = {name: place for place, name in enumerate(dict.fromkeys([*self.names, *speakers]))}
         places, committee = [place_of[name] for name in speakers], self.committee
@@ -123,7 +122,7 @@ class Voices:
         is_untied = joined.covariance_type == "tied" and min(places) < len(self.names)
         return Batch(joined.values, "full") if is_untied else joined
 
-    def without(self, index: int) -> "Voices":
+    def without(self, index: int) -> Voices:
         kept = [other for other in range(len(self.names)) if other != index]
         return Voices(
             [self.names[other] for other in kept],
@@ -134,10 +133,10 @@ class Voices:
             self.telephone and self.telephone.without(index),
         )
 
-    def named(self, names: list[str]) -> "Voices":
+    def named(self, names: list[str]) -> Voices:
         return replace(self, names=names, telephone=self.telephone and self.telephone.named(names))
 
-    def in_band(self, read: Callable[[Extractor], Read]) -> tuple["Voices", Read]:
+    def in_band[Read](self, read: Callable[[Extractor], Read]) -> tuple[Voices, Read]:
         """What `read` makes of a clip, in the widest band that it fills, and the voices in that band."""
         try:
             return self, read(
@@ -148,7 +147,7 @@ class Voices:
                 raise
         return self.telephone, read(self.telephone.extractor)
 
-    def analyse(self, audio: Audio) -> tuple["Voices", Analysis]:
+    def analyse(self, audio: Audio) -> tuple[Voices, Analysis]:
         return self.in_band(lambda extractor: extractor.analyse(audio))
 
     @property

@@ -27,7 +27,7 @@ class Audio:
     shortfall: str = ""  # says so if much of its file could not be decoded
 
     @classmethod
-    def from_array(cls, signal: Any, rate: Any) -> "Audio":
+    def from_array(cls, signal: Any, rate: Any) -> Audio:
         """Check samples of shape (N,), (N, channels) or (channels, N). Integers are scaled to ±1."""
         try:
             samples = np.asarray(signal)
@@ -61,7 +61,7 @@ class Audio:
     def seconds(self) -> float:
         return len(self.signal) / self.rate
 
-    def resampled(self, rate: int) -> "Audio":
+    def resampled(self, rate: int) -> Audio:
         return self if rate == self.rate else Audio(soxr.resample(self.signal, self.rate, rate), rate)
 
     def wav_bytes(self) -> bytes:

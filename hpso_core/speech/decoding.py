@@ -29,8 +29,6 @@ REMEDY = "Save it again as WAV, FLAC, MP3, Ogg, M4A or WebM."
 LARGE_SHORTFALL = 0.1, 0.3  # as a share and in seconds: lossy encoders alone pad by less
 UNTIMED = ("aac", "amr", "asf")  # formats whose length and times FFmpeg only guesses
 LEAD_IN = 0.5  # seconds that a lossy decoder needs before a segment
-# Tags are often not UTF-8. PyAV 18, the last for Python 3.11, must be told to bear that; 19 always does.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def read_audio(
@@ -116,7 +114,7 @@ def _opened(source: str | Path | bytes, name: str | None) -> Iterator[tuple[Any,
                 "This SPHERE file is shorten-coded µ-law. Convert it first: sph2pipe -p -f wav IN OUT.wav"
             )
         kind = SIGNATURES.get(head[:4]) or SIGNATURES.get(head[8:12])
-        with av.open(file, "r", kind, container_options=OPTIONS, **ANY_TAGS) as container:
+        with av.open(file, "r", kind, container_options=OPTIONS) as container:
             if not container.streams.audio:
                 raise HPSOError("The file has no sound track. Choose an audio file.")
             stream = container.streams.audio[0]

@@ -69,7 +69,7 @@ class Method:
 
     def __init__(
         self,
-        base: "str | Method | None" = None,
+        base: str | Method | None = None,
         *,
         move: Function | None = None,
         trainer: Function | None = None,
@@ -187,7 +187,7 @@ def _checked_name(name: Any) -> str:
     )
 
 
-def method_of(method: "str | Method") -> Method:
+def method_of(method: str | Method) -> Method:
     """A `Method` as it is, or the built-in one of that name."""
     if isinstance(method, Method):
         return method

@@ -4,9 +4,11 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from hpso_core import plots
 from hpso_core.errors import HPSOError
@@ -20,10 +22,6 @@ from hpso_core.training.selection import best_by_bic
 from hpso_core.training.settings import COMPONENTS, SEED, TrainerSettings
 from hpso_core.training.snapshot import Snapshot
 from hpso_core.training.supervision import supervised
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
 
 _SETTINGS = {"Options of every method": TrainerSettings} | {
     f"Options of {name}": method.settings for name, method in METHODS.items() if method.base == name
@@ -70,18 +68,17 @@ class Run:
     records: list[Record]
 
     @classmethod
-    def of(cls, snapshots: Iterable[Snapshot]) -> "Run":
+    def of(cls, snapshots: Iterable[Snapshot]) -> Run:
         """Record all these `snapshots`, such as those of `train`."""
         return Recorder(snapshots).finish()
 
     @cached_property
-    def history(self) -> "pd.DataFrame":
+    def history(self) -> pd.DataFrame:
         """A row for each iteration. `log_likelihood` is the best so far."""
-        import pandas as pd  # a bare `fit` need not wait for it
 
         return pd.DataFrame(self.records).dropna(axis="columns", how="all")
 
-    def plot(self, against: str = "passes") -> "Figure":
+    def plot(self, against: str = "passes") -> Figure:
         """The log-likelihood as training went on, `against` "passes", "iteration" or "seconds"."""
         return plots.plot_run(self, against)
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from math import ceil, log
-from typing import Any, TypeVar
+from typing import Any
 
 from hpso_core.training.settings import COMPONENTS
 
 GROWTH = 1.4  # from one size to the next
 PATIENCE = 3  # sizes in a row that are no better end the search
-Fitted = TypeVar("Fitted")
 
 
-def best_by_bic(fit: Callable[[int], Fitted], rows: int, frames: float) -> Fitted:
+def best_by_bic[Fitted](fit: Callable[[int], Fitted], rows: int, frames: float) -> Fitted:
     """The `Run` with the lowest BIC. Sizes grow by a factor, and then close in on the best of them."""
     runs: dict[int, Any] = {}
 

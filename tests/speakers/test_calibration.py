@@ -15,7 +15,7 @@ def test_the_regression_is_scikit_learns(seed):
     rng = np.random.default_rng(seed)
     X, weights = rng.normal(1, [1, 5, 0.1], (500, 3)), rng.random(500) / 100
     y = X @ [2, -0.3, 0] + rng.logistic(size=500) > 1
-    peer = LogisticRegression(C=1 / RIDGE, tol=1e-10).fit(X / X.std(axis=0), y, weights)
+    peer = LogisticRegression(alpha=RIDGE, tol=1e-10).fit(X / X.std(axis=0), y, weights)
     found = logistic_regression(np.c_[np.ones(500), X], y, weights, offset=-2)
     np.testing.assert_allclose(found, [peer.intercept_[0] + 2, *(peer.coef_[0] / X.std(axis=0))], atol=1e-3)
 

@@ -54,7 +54,7 @@ def comparison_controls() -> Controls:
     return Controls(methods | single | boxes, shown)
 
 
-def comparison_steps(inputs: Inputs) -> Generator[Step, None, None]:
+def comparison_steps(inputs: Inputs) -> Generator[Step]:
     """Run what a `Form` asked for."""
     name, reading = inputs["corpus"], inputs["reading"]
     corpus = load_corpus(inputs["content"], name=name, **reading) if reading else bundled_corpus(name)

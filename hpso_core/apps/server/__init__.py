@@ -14,7 +14,6 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 
-import ipykernel
 import psutil
 import zmq
 from jupyter_server.base.handlers import JupyterHandler
@@ -171,8 +170,8 @@ def serve(
     )
     config.MappingKernelManager.update(cull_idle_timeout=ORPHAN_SECONDS, cull_interval=ORPHAN_SECONDS // 6)
     config.AsyncKernelManager.client_class = f"{Client.__module__}.Client"
-    # Encryption keeps this computer's other users from listening. An older kernel would never answer.
-    if zmq.has("curve") and ipykernel.version_info >= (7, 3):
+    # Encryption keeps this computer's other users from listening.
+    if zmq.has("curve"):
         config.MappingKernelManager.transport_encryption = "auto"
     config.VoilaExecutor.cell_error_instruction = "Run this notebook with `hpso lab` to see why."
     logging.getLogger("tornado").setLevel(logging.ERROR)

@@ -18,7 +18,7 @@ def fingerprint(path: Path) -> str:
         cells = [
             (cell["cell_type"], "".join(cell["source"])) for cell in json.loads(path.read_bytes())["cells"]
         ]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return "not a notebook"
     # JupyterLab adds an empty cell when the last one is run.
     return hashlib.sha256(json.dumps([cell for cell in cells if cell[1].strip()]).encode()).hexdigest()[:16]

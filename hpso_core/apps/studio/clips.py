@@ -37,7 +37,7 @@ class Clip:
     fault: str = ""
 
     @classmethod
-    def of(cls, recording: Recording) -> "Clip":
+    def of(cls, recording: Recording) -> Clip:
         try:
             audio = load_audio(recording)
             return cls(recording.name, audio, analyse(narrowed(audio), DEFAULT))
@@ -46,7 +46,7 @@ class Clip:
                 recording.name, fault=f"{recording.name}: {str(error).removeprefix(f'{recording.name}: ')}"
             )
 
-    def through(self, channel: str) -> "Clip":
+    def through(self, channel: str) -> Clip:
         if channel == "unchanged" or not self.audio:
             return self
         # Seeded by the sound, so each clip has its own room, and keeps it.

@@ -25,7 +25,7 @@ class StudioResult(Result):
     moves = False
 
     @classmethod
-    def of(cls, inputs: Inputs) -> "StudioResult":
+    def of(cls, inputs: Inputs) -> StudioResult:
         roster, clip = inputs["roster"], inputs["clip"]
         system = roster.system(inputs["options"]) if roster.names else None
         if clip.fault or not system:

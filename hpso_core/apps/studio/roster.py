@@ -98,7 +98,7 @@ class Recorded:
             if name in self.sounds and self.sounds[name] is bundled_voice(name)
         ]
 
-    def adding(self, new: Mapping[str, Sounds]) -> "Recorded":
+    def adding(self, new: Mapping[str, Sounds]) -> Recorded:
         """`new` has the whole sound of each voice that is new or has grown."""
         sounds = {**self.sounds, **new}
         if len(sounds) > MAX_VOICES or sum(map(seconds, sounds.values())) > 60 * TOTAL_MINUTES:
@@ -108,11 +108,11 @@ class Recorded:
             )
         return Recorded(sounds)
 
-    def without(self, name: str) -> "Recorded":
+    def without(self, name: str) -> Recorded:
         sounds = {other: each for other, each in self.sounds.items() if other != name}
         return Recorded(sounds)
 
-    def renamed(self, old: str, new: str) -> "Recorded":
+    def renamed(self, old: str, new: str) -> Recorded:
         sounds = {new if name == old else name: each for name, each in self.sounds.items()}
         systems = {key: copy(system).rename(old, new) for key, system in self._systems.items()}
         return Recorded(sounds, systems)
@@ -147,13 +147,13 @@ class Loaded:
     def names(self) -> list[str]:
         return self.loaded.speakers
 
-    def adding(self, new: Mapping[str, Sounds]) -> "Loaded":
+    def adding(self, new: Mapping[str, Sounds]) -> Loaded:
         return Loaded(_enrol(copy(self.loaded), {name: list(each) for name, each in new.items()}), True)
 
-    def without(self, name: str) -> "Roster":
+    def without(self, name: str) -> Roster:
         return replace(self, loaded=copy(self.loaded).remove(name)) if len(self.names) > 1 else Recorded({})
 
-    def renamed(self, old: str, new: str) -> "Loaded":
+    def renamed(self, old: str, new: str) -> Loaded:
         return replace(self, loaded=copy(self.loaded).rename(old, new))
 
     def system(self, options: Mapping[str, Any]) -> SpeakerID:

@@ -25,9 +25,7 @@ class Trial:
     misses: np.ndarray  # at each of FALSE_ACCEPTS
 
     @classmethod
-    def of(
-        cls, scores: np.ndarray, claims: np.ndarray, truth: np.ndarray, calibrated: bool = False
-    ) -> "Trial":
+    def of(cls, scores: np.ndarray, claims: np.ndarray, truth: np.ndarray, calibrated: bool = False) -> Trial:
         """From scores (clips, speakers), and the same scores normalised as `SpeakerID.verify` has them.
 
         Only `calibrated` claims are log-likelihood ratios, and so have a Cllr.

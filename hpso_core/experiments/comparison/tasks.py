@@ -87,7 +87,7 @@ class FitTask(Task):
     frames: np.ndarray
 
     @classmethod
-    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list["FitTask"]:
+    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus) -> list[FitTask]:
         tasks, code = [], code_hash(cls.SOURCES)
         for telephone, (name, variants) in product(prepared.bands, prepared.train.speakers.items()):
             frames = variants[entry.front_end, entry.train_seconds, telephone]
@@ -133,7 +133,7 @@ class SystemTask(Task):
     threads: int  # for testing. Enrolment is timed beside the fits, so it has one as they do
 
     @classmethod
-    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus, threads: int) -> list["SystemTask"]:
+    def plan(cls, entry: Entry, seed: int, prepared: PreparedCorpus, threads: int) -> list[SystemTask]:
         train, test, background = (
             {name: each.portable for name, each in part.speech.items()} if part else {}
             for part in (prepared.train, prepared.test, prepared.background)
@@ -208,7 +208,7 @@ class Store:
         try:
             with (self.folder / f"{key}.npz").open("rb") as file:
                 return dict(np.load(file))
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, EOFError, zipfile.BadZipFile:
             return None  # missing or damaged, so it is fitted again
 
     def put(self, key: str, arrays: Arrays) -> None:

@@ -12,6 +12,8 @@ from itertools import islice
 from typing import Any
 
 import psutil
+lazy from distributed import Client, KilledWorker
+lazy from joblib import Parallel, delayed
 
 from hpso_core.errors import HPSOError
 from hpso_core.mixture.engine import thread_count
@@ -26,7 +28,7 @@ WORKER_SECONDS = 60
 warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="joblib")
 
 Tasks = Mapping[str, Callable[[], Any]]
-Finished = Generator[tuple[str, Any], None, None]
+Finished = Generator[tuple[str, Any]]
 
 
 def _follow_parent(process_id: int) -> None:
@@ -50,8 +52,6 @@ def _run(key: str, task: Callable[[], Any]) -> tuple[str, Any]:
 
 def on_cores(tasks: Tasks, jobs: int | None) -> Finished:
     """Yield each key and result as it finishes. Closing the generator drops the tasks not yet started."""
-    from joblib import Parallel, delayed
-
     jobs = jobs or thread_count()
     # Without max_nbytes=None, joblib would hand large arrays over through files.
     backend: dict[str, Any] = {
@@ -75,11 +75,9 @@ def on_cores(tasks: Tasks, jobs: int | None) -> Finished:
 def connect(address: str) -> Any:
     """A client of the Dask scheduler at `address`."""
     try:
-        from distributed import Client
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ImportError:
         raise HPSOError("A scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise HPSOError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address "
@@ -89,8 +87,6 @@ def connect(address: str) -> Any:
 
 def on_cluster(tasks: Tasks, client: Any) -> Finished:
     """As `on_cores`. The scheduler gives a lost worker's tasks to the others."""
-    from distributed import KilledWorker
-
     waiting, executor = iter(tasks.items()), client.get_executor(pure=False)
     running: set[Future] = set()
     try:

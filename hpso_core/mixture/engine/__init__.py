@@ -34,7 +34,7 @@ class Statistics(NamedTuple):
     squared_gaps: np.ndarray  # (P, M, L): Σ_t P(i | x_t) (x_t - μ_i)², then any products of two gaps
 
     @classmethod
-    def of(cls, packed: np.ndarray, L: int) -> "Statistics":
+    def of(cls, packed: np.ndarray, L: int) -> Statistics:
         return cls(packed[..., :1], packed[..., 1 : 1 + L], packed[..., 1 + L :])
 
 

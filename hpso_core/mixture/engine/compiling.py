@@ -2,16 +2,15 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
 
 COMPILING = "hpso-core is compiling its inner loops. This can take half a minute, once."
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def compiled(*, reorder: bool = True) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](*, reorder: bool = True) -> Callable[[Function], Function]:
     """Decorator. With `reorder`, sums may be regrouped so that they vectorise, and NaN must not occur."""
     flags = {"contract", "reassoc", "nnan", "nsz"} if reorder else {"contract"}
     decorate = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=flags)

@@ -27,7 +27,7 @@ class Frames:
     mass: float  # how many frames the rows stand for
 
     @classmethod
-    def of(cls, X: Any, centre: np.ndarray | None = None, weights: np.ndarray = UNWEIGHTED) -> "Frames":
+    def of(cls, X: Any, centre: np.ndarray | None = None, weights: np.ndarray = UNWEIGHTED) -> Frames:
         """Check and prepare `X`. Any `centre` gives the same results; one amid the models is fastest."""
         values = frame_array(X)
         low, high = column_ranges(values)
@@ -48,10 +48,10 @@ class Frames:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: np.ndarray) -> "Frames":
+    def take(self, rows: np.ndarray) -> Frames:
         return Frames.of(self.values[rows], weights=self.weights[rows] if self.weights.size else UNWEIGHTED)
 
-    def sample(self, count: int, rng: np.random.Generator) -> "Frames":
+    def sample(self, count: int, rng: np.random.Generator) -> Frames:
         """At most `count` frames, drawn without replacement."""
         return self if count >= len(self) else self.take(np.sort(rng.choice(len(self), count, replace=False)))
 

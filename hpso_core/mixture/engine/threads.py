@@ -7,15 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401 - the kernels' BLAS must be loaded before it can be limited
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # NUMBA_NUM_THREADS sets this, and joblib lowers it inside its workers.
 _threads = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
@@ -59,7 +56,7 @@ class _SerialBlas:
 
     def _set(self, counts: list[int]) -> None:
         for library, count in zip(self._libraries, counts, strict=True):
-            # From threadpoolctl 3.8, OpenBLAS obeys one thread until that lets go. Ours take turns.
+            # Under threadpoolctl, OpenBLAS obeys one thread until that lets go. Ours take turns.
             let_go = getattr(library, "clear_controlling_thread", lambda force: None)
             let_go(force=True)
             library.set_num_threads(count)
@@ -75,7 +72,7 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(2 * (os.cpu_count() or 1), "hpso")
 
 
-def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def thread_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[function(item) for item in items]` on all cores. Work that `function` starts stays on its thread."""
     helpers = min(thread_count(), len(items)) - 1
     with serial_blas:

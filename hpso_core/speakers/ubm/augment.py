@@ -54,7 +54,7 @@ class Spectra:
     def band(self) -> str:
         return "telephone" if self.telephone else "narrow" if self.hz[-1] < TELEPHONE_RATE / 2 else "wide"
 
-    def like(self, power: np.ndarray) -> "Spectra":
+    def like(self, power: np.ndarray) -> Spectra:
         return Spectra(power, self.rate, self.front_end, self.telephone)
 
     def features(self) -> np.ndarray:
@@ -64,7 +64,7 @@ class Spectra:
         features = features_from_mel(power, np.ones(len(power), bool), front_end)
         return features.reshape(*self.power.shape[:-1], -1)
 
-    def warped(self, factor: float) -> "Spectra":
+    def warped(self, factor: float) -> Spectra:
         """Every frequency times `factor`, as from a shorter or longer vocal tract.
 
         A codec's cut-off or a machine's whine would not move with the voice, so the bands round it stay.
@@ -75,12 +75,12 @@ class Spectra:
         sources = np.where(is_fixed, bands, sources)
         return self.like(self.power @ np.maximum(1 - np.abs(sources - bands[:, None]), 0, dtype=np.float32))
 
-    def degraded(self, rng: Random, severity: Severity = HARSH) -> "Spectra":
+    def degraded(self, rng: Random, severity: Severity = HARSH) -> Spectra:
         """Each stretch in a room, with noise and through a microphone, each of which it may escape."""
         power, count = self.power.copy(), len(self.power)
         echoing, noisy = rng.random(count) < ROOM_CHANCE, rng.random(count) < severity.noise_chance
         power[echoing] += _reverberation(power[echoing], self.front_end.hop_ms, rng)
-        noise = self._noise(noisy.sum(), rng)
+        noise = self._noise(int(noisy.sum()), rng)
         unemphasised = 1 / emphasis_gains(self.rate, self.front_end)
         ratio = (power.mean(axis=(0, 1)) @ unemphasised) / (noise.mean(axis=1) @ unemphasised)
         power[noisy] += noise * _column(ratio * _from_db(-rng.uniform(*severity.snr_db, len(ratio))))

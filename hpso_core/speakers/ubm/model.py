@@ -40,7 +40,7 @@ class UBM:
         n_components: int,
         correlations: bool,
         rng: np.random.Generator,
-    ) -> "UBM":
+    ) -> UBM:
         """Train on frames `x` (T, all features), whose speakers are numbered in `speakers` (T,)."""
         x = x.take(columns, axis=1)
         sample = x[rng.permutation(len(x))[: FRAMES_PER_COMPONENT * n_components]]

@@ -46,14 +46,14 @@ class Corpus:
             found[recording.speaker].append(recording)
         return found
 
-    def part(self, split: str) -> "Corpus":
+    def part(self, split: str) -> Corpus:
         """The recordings that are marked as one split, such as "train" or "dev"."""
         chosen = [recording for recording in self if recording.split == split]
         if not chosen:
             raise HPSOError(f"{self.name} has no split called {split!r}. It has {self._splits() or 'none'}.")
         return replace(self, recordings=chosen)
 
-    def for_training(self) -> "Corpus":
+    def for_training(self) -> Corpus:
         """The recordings that are marked for training, or all of them if there is only one split."""
         if len(splits := self._checked_splits()) < 2:
             return self
@@ -61,7 +61,7 @@ class Corpus:
             raise HPSOError(f"{self.name} has the splits {splits}. Call one train and one test.")
         return replace(self, recordings=[recording for recording in self if _is_training(recording.split)])
 
-    def for_testing(self) -> "Corpus":
+    def for_testing(self) -> Corpus:
         """The recordings that are marked for testing, or all of them if there is only one split."""
         if len(splits := self._checked_splits()) < 2:
             return self
@@ -70,7 +70,7 @@ class Corpus:
             raise HPSOError(f"{self.name} has the splits {splits}. Call one train and one test.")
         return self.part(testing[0])
 
-    def split(self, test_share: float = 1 / 3, seed: int = 0) -> tuple["Corpus", "Corpus"]:
+    def split(self, test_share: float = 1 / 3, seed: int = 0) -> tuple[Corpus, Corpus]:
         """Training and test sets: the given ones, or else about `test_share` of each speaker's recordings.
 
         `seed` decides which are held out. A speaker's groups, such as chapters, stay whole if there are
@@ -104,7 +104,7 @@ class Corpus:
                 )
         return sorted(examples)
 
-    def _given_split(self) -> tuple["Corpus", "Corpus"]:
+    def _given_split(self) -> tuple[Corpus, Corpus]:
         train, test = self.for_training(), self.for_testing()
         if not set(train.speakers) & set(test.speakers):
             raise HPSOError(

@@ -5,6 +5,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+lazy import pooch
+
 from hpso_core.errors import HPSOError
 
 DEV_CLEAN_URL = "https://www.openslr.org/resources/12/dev-clean.tar.gz"
@@ -18,7 +20,6 @@ def librispeech_dev_clean() -> Path:
 
 def fetch(name: str, url: str, sha256: str) -> Path:
     """The folder that a tar archive unpacks to. It appears whole or not at all."""
-    import pooch  # few runs download anything, and it is slow to load
 
     cache = Path(os.environ.get("HPSO_CACHE") or pooch.os_cache("hpso-core"))
     folder = cache / name
@@ -29,8 +30,7 @@ def fetch(name: str, url: str, sha256: str) -> Path:
         with tempfile.TemporaryDirectory(dir=cache, prefix=".") as draft:
             archive = pooch.retrieve(url, f"sha256:{sha256}", "download", draft, progressbar=True)
             with tarfile.open(archive) as tar:
-                tar.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
-                tar.extractall(Path(draft, name))
+                tar.extractall(Path(draft, name), filter="data")
             if not folder.is_dir():  # another process may have finished first
                 Path(draft, name).rename(folder)
     except ValueError as error:

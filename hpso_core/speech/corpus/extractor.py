@@ -41,7 +41,7 @@ class Extractor:
     needs_bass: bool = False  # whether a clip without it is too narrow
 
     @classmethod
-    def for_features(cls, recordings: Sequence[Recording], front_end: FrontEnd) -> "Extractor":
+    def for_features(cls, recordings: Sequence[Recording], front_end: FrontEnd) -> Extractor:
         """For ready-made features, with the columns that most of these recordings have."""
         tables = [
             (one.source.shape[-1], one.columns) for one in recordings if isinstance(one.source, np.ndarray)
@@ -50,7 +50,7 @@ class Extractor:
         return cls(front_end, None, width, columns)
 
     @classmethod
-    def at(cls, rate: int, front_end: FrontEnd) -> "Extractor":
+    def at(cls, rate: int, front_end: FrontEnd) -> Extractor:
         front_end = replace(front_end, high_hz=front_end.high_hz or USABLE_BAND * rate / 2)
         front_end = with_cepstra(front_end, rate)
         # Impossible settings fail here, once, and not for every file.
@@ -73,12 +73,12 @@ class Extractor:
         return self.front_end.is_mel and (self.front_end.high_hz or 0) <= TELEPHONE_RATE / 2
 
     @property
-    def telephone(self) -> "Extractor | None":
+    def telephone(self) -> Extractor | None:
         """For the part of this band that a telephone passes, if that is another one."""
         narrow = self.rate and telephone_band(self.rate, self.front_end)
         return Extractor(narrow[1], self.rate, narrow[1].n_features) if narrow else None
 
-    def with_function(self, function: Any) -> "Extractor":
+    def with_function(self, function: Any) -> Extractor:
         """As read from a model file, with the user's function that the file could only name."""
         if not (self.front_end.function and self.rate and callable(function)):
             raise HPSOError(
@@ -112,7 +112,7 @@ class Extractor:
             )
         return found
 
-    def extract(self, recording: Recording) -> "Utterance":
+    def extract(self, recording: Recording) -> Utterance:
         """Read a recording and find its speech frames. Raises `HPSOError`, naming the recording."""
         content = recording.load()
         try:

@@ -32,7 +32,7 @@ def kaldi_recordings(folder: Path, split: str) -> list[Recording]:
             file, *times = [utterance] if parts is None else parts[utterance].split()
             label, listed = (speaker_name(speakers[utterance]), "", split), files[file]
             span = (float(times[0]), inf if times[1] == "-1" else float(times[1])) if parts else None
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise HPSOError(
                 f"{folder}: {utterance} is missing from one of its lists, or its line is incomplete."
             ) from None

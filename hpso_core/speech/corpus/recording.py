@@ -67,7 +67,7 @@ class Recording:
             return None
         return source.rate if isinstance(source, Audio) else read_rate(source, self.name)
 
-    def portable(self) -> "Recording":
+    def portable(self) -> Recording:
         """A copy that carries its content, or its error, to a machine that cannot see this disk."""
         try:
             source = self.load() if self.span else self._reachable()

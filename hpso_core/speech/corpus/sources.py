@@ -112,7 +112,7 @@ def _in_memory(source: Any, name: str) -> Audio | np.ndarray:
     )
     try:
         features = np.asarray(source, dtype=None if isinstance(source, np.ndarray) else float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise problem from None
     if features.ndim != 2 or features.dtype.kind not in "iuf":
         raise problem

@@ -43,7 +43,7 @@ class Table:
     separator: str = ","
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, name: str) -> "Table":
+    def from_frame(cls, frame: pd.DataFrame, name: str) -> Table:
         """A user's DataFrame, whose numbers stay numbers. A named index counts as columns."""
         cells = frame.reset_index(drop=not any(frame.index.names) or frame.index.name in frame.columns)
         cells = cells.set_axis(range(1, len(cells) + 1)).dropna(how="all")
@@ -71,7 +71,7 @@ class Table:
         """These columns as finite floats, shape (rows, columns)."""
         try:
             values = np.column_stack([self.columns[column].astype(float) for column in columns])
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             values = self._local_numbers(columns)
         if not np.isfinite(values).all():
             row, index = np.argwhere(~np.isfinite(values))[0]

@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import isqrt, sqrt
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from hpso_core.mixture.batch import Batch
 from hpso_core.training.settings import HPSOSettings
@@ -43,7 +44,6 @@ def matching(models: Batch, leader: Batch) -> tuple[np.ndarray, np.ndarray]:
 
     The pairing has the least sum of squared distances between means, in the leader's standard deviations.
     """
-    from scipy.optimize import linear_sum_assignment  # it takes long to load, and few runs need it
 
     weights, means = leader.weights[0], leader.means[0]
     centre, unit = weights @ means, np.sqrt(weights @ leader.variances[0])
