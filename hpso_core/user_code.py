@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from types import CodeType
+from types import CodeType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -96,20 +96,38 @@ def _is_own(file: Any) -> bool:
     return isinstance(file, str) and file.endswith(".py") and not file.startswith(_INSTALLED)
 
 
+def _own_modules(homes: set[str | None]) -> list[ModuleType]:
+    """Every module that is not an installed library, and those named in `homes`."""
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if (about := getattr(module, "__dict__", {})).get("__name__") == name
+        and name.partition(".")[0] not in ("hpso_core", *sys.stdlib_module_names)
+        and (name in homes or _is_own(about.get("__file__")))
+    ]
+
+
+def _finish_lazy_imports(namespaces: list[dict[str, Any]]) -> bool:
+    """They cannot be pickled until they are made. Returns whether any was, which may have brought more."""
+    finished = False
+    for namespace in namespaces:
+        for name, value in list(namespace.items()):
+            if isinstance(value, LazyImportType):
+                with suppress(ImportError):  # of a library that the function may never need
+                    namespace[name], finished = value.resolve(), True
+    return finished
+
+
 @contextmanager
 def _by_value(functions: list[Any]) -> Iterator[None]:
-    """Pickle the code of every module that is not an installed library, and of the functions' own modules."""
+    """Pickle the code of the user's modules, and of the functions' own."""
     homes = {getattr(each, "__module__", None) for each in functions}
+    namespaces = [getattr(each, "__globals__", {}) for each in functions]
+    while _finish_lazy_imports([*namespaces, *map(vars, _own_modules(homes))]):
+        pass
     with _registering:
         already = cloudpickle.list_registry_pickle_by_value()
-        modules = [
-            module
-            for name, module in list(sys.modules.items())
-            if (about := getattr(module, "__dict__", {})).get("__name__") == name
-            and name not in already
-            and name.partition(".")[0] not in ("hpso_core", *sys.stdlib_module_names)
-            and (name in homes or _is_own(about.get("__file__")))
-        ]
+        modules = [module for module in _own_modules(homes) if module.__name__ not in already]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:

@@ -119,7 +119,12 @@ def test_a_fingerprint_follows_all_that_a_function_uses(tmp_path, monkeypatch):
 
     assert of(from_cell().move) != of(from_cell(sign="-").move)
     assert len({of((lambda table: lambda swarm, rng: table)(np.arange(size))) for size in (3, 3, 4)}) == 2
-    for source in ("import my_helper\ndef move(): my_helper.size()", "def move():\n import my_helper"):
+    for source in (
+        "import my_helper\ndef move(): my_helper.size()",
+        "lazy import my_helper, not_installed\ndef move(): my_helper.size()",
+        "lazy from my_helper import size\ndef move(): size()",
+        "def move():\n import my_helper",
+    ):
         assert with_helper(1, source) == with_helper(1, source) != with_helper(2, source)
 
 
