@@ -55,6 +55,13 @@ def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
     )
 
 
+def test_long_speech_gives_the_same_statistics_in_parts(monkeypatch):
+    whole = enrol(speakers(0), CommitteeSettings(members=2), 5)
+    monkeypatch.setattr("hpso_core.speakers.ubm.committee.MAX_FRAMES", 250)
+    for found, expected in zip(enrol(speakers(0), whole.settings, 5).voices, whole.voices, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-2)
+
+
 def test_whitening_measures_variation_within_a_speaker():
     rng = np.random.default_rng(0)
     enrolled = [rng.normal(size=(5000, 3)) @ SHEAR + rng.normal(0, 5, 3) for _ in range(4)]

@@ -28,6 +28,7 @@ WEIGHT_RELEVANCE = 4  # frames per component
 TIE_ODDS, GATE = 0.6, 3
 COPY_STRETCH = 33  # frames: the more channels a voice is heard through, the less any one of them sticks to it
 UNKNOWN_SHARE = 0.2
+MAX_FRAMES = 12_000  # of a speaker, whose degraded copy is made at once
 MAX_CLIPS = 256  # clips whose statistics are held at once
 
 
@@ -51,7 +52,7 @@ class Committee:
     voices: list[np.ndarray]  # for each member, every speaker's Baum-Welch statistics (S, M, 1 + L)
 
     @classmethod
-    def of(cls, members: list[UBM], settings: CommitteeSettings) -> "Committee":
+    def of(cls, members: list[UBM], settings: CommitteeSettings) -> Committee:
         """With nobody enrolled."""
         shapes = [(0, len(member.counts), 1 + len(member.columns)) for member in members]
         return cls(settings, members, [np.empty(shape, np.float32) for shape in shapes])
@@ -60,6 +61,10 @@ class Committee:
         """As in `voices`. They are sums, so those of more speech can simply be added."""
 
         def of_speaker(data: EnrolmentData) -> list[np.ndarray]:
+            parts = np.array_split(np.arange(len(data.frames)), -(-len(data.frames) // MAX_FRAMES))
+            return [np.sum(own, axis=0) for own in zip(*(of_part(data[rows]) for rows in parts), strict=True)]
+
+        def of_part(data: EnrolmentData) -> list[np.ndarray]:
             both = data.frames
             if data.spectra and any(member.robust for member in self.members):
                 copy = data.degraded(-(-len(data.frames) // COPY_STRETCH), COPY_STRETCH, data.random(seed))
@@ -75,7 +80,7 @@ class Committee:
 
         return [np.array(own) for own in zip(*thread_map(of_speaker, speakers), strict=True)]
 
-    def adding(self, statistics: list[np.ndarray], places: Sequence[int]) -> "Committee":
+    def adding(self, statistics: list[np.ndarray], places: Sequence[int]) -> Committee:
         """With these statistics added to the speakers at `places`. Those past the last are new speakers."""
         voices = []
         for old, new in zip(self.voices, statistics, strict=True):
@@ -86,11 +91,11 @@ class Committee:
     def frames_of(self, speaker: int) -> float:
         return float(self.voices[0][speaker, :, 0].sum())
 
-    def keeping(self, speakers: Sequence[int]) -> "Committee":
+    def keeping(self, speakers: Sequence[int]) -> Committee:
         return replace(self, voices=[voices[list(speakers)] for voices in self.voices])
 
     @cached_property
-    def _adapted(self) -> list["_Adapted"]:
+    def _adapted(self) -> list[_Adapted]:
         return [_Adapted(*each, self.settings) for each in zip(self.members, self.voices, strict=True)]
 
     def evidence(self, clips: Sequence[np.ndarray]) -> Evidence:

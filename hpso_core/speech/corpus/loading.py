@@ -31,7 +31,7 @@ class Speech:
     seconds: float
 
     @cached_property
-    def portable(self) -> "Speech":
+    def portable(self) -> Speech:
         return replace(self, recordings=[recording.portable() for recording in self.recordings])
 
     def contents(self) -> list[Audio | np.ndarray]:
@@ -49,7 +49,7 @@ class Part:
     corpus: Corpus
     keep: Callable[[Utterance], Any]
     combine: Callable[[list[Any], Speech, Extractor], Any]
-    tests: "Part | None" = None  # the part that this one is the test set for
+    tests: Part | None = None  # the part that this one is the test set for
     speakers: dict[str, Any] = field(default_factory=dict)  # what `combine` returned
     speech: dict[str, Speech] = field(default_factory=dict)
 
@@ -121,18 +121,24 @@ class FeatureLoader:
             for key in filter(None, (digest, recording.microphone_twin))
         }
         for speakers in batches(list(part.corpus.by_speaker().items()), 2 * self._jobs):
-            outcomes: dict[Recording, _Usable | HPSOError] = {}
-            for recordings in batches([one for _, own in speakers for one in own], 16 * self._jobs):
-                read = self._map(partial(self._read, part, trained), recordings)
-                outcomes.update(zip(recordings, read, strict=True))
-                yield len(recordings)
-            usable = [(name, self._usable(own, outcomes)) for name, own in speakers]
-            made = self._map(partial(self._combine, part), usable)
-            for (name, own), combined in zip(usable, made, strict=True):
-                if isinstance(combined, HPSOError):
-                    self._skip(name, f"{name}: {combined}")
-                else:
-                    part.speakers[name], part.speech[name] = combined, _speech(own)
+            yield from self._load_speakers(part, speakers, trained)
+
+    def _load_speakers(
+        self, part: Part, speakers: list[tuple[str, list[Recording]]], trained: Mapping[str, str]
+    ) -> Iterator[int]:
+        """A few at a time, since their features are held twice while they are combined."""
+        outcomes: dict[Recording, _Usable | HPSOError] = {}
+        for recordings in batches([one for _, own in speakers for one in own], 16 * self._jobs):
+            read = self._map(partial(self._read, part, trained), recordings)
+            outcomes.update(zip(recordings, read, strict=True))
+            yield len(recordings)
+        usable = [(name, self._usable(own, outcomes)) for name, own in speakers]
+        made = self._map(partial(self._combine, part), usable)
+        for (name, own), combined in zip(usable, made, strict=True):
+            if isinstance(combined, HPSOError):
+                self._skip(name, f"{name}: {combined}")
+            else:
+                part.speakers[name], part.speech[name] = combined, _speech(own)
 
     def _read(self, part: Part, trained: Mapping[str, str], recording: Recording) -> _Usable | HPSOError:
         if recording in self._barred:
