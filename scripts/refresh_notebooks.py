@@ -17,9 +17,10 @@ import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 from PIL import Image
+from traitlets.config import Config
 
 from hpso_core.apps.assets import WIDGET
-from hpso_core.apps.server import use_own_jupyter_files
+from hpso_core.apps.server import ENCRYPTION, use_own_jupyter_files
 from hpso_core.files import atomic_write, shipped
 
 KEPT = ("image/png", "text/html", "text/markdown", "text/plain")
@@ -36,8 +37,13 @@ def execute(notebook: NotebookNode, cell_seconds: int = 120) -> None:
         shutil.copytree(shipped("notebooks"), parent, dirs_exist_ok=True)
         (folder := Path(parent, "empty")).mkdir()
         options = {"record_timing": False, "store_widget_state": False, "coalesce_streams": True}
+        config = Config(KernelManager={"transport_encryption": ENCRYPTION})
         NotebookClient(
-            notebook, timeout=cell_seconds, resources={"metadata": {"path": str(folder)}}, **options
+            notebook,
+            config=config,
+            timeout=cell_seconds,
+            resources={"metadata": {"path": str(folder)}},
+            **options,
         ).execute()
 
 

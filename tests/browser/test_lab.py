@@ -2,6 +2,7 @@
 
 import os
 import time
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -93,6 +94,8 @@ def test_a_dashboard_hands_over_its_result_and_forgets_its_sound_when_closed(vis
         return page.evaluate(ASK_KERNEL, [kernel, "page.dashboard.roster.names"])
 
     assert "Ana" in enrolled()
+    links = [Path(word) for kernel in server.kernels() for word in kernel.cmdline() if word.endswith(".json")]
+    assert links and all("curve_secretkey" in link.read_text() for link in links)  # voices travel encrypted
     page.get_by_role("tab", name="studio.ipynb").locator(".lm-TabBar-tabCloseIcon").click()
     page.get_by_role("button", name="Discard").click()
     deadline = time.monotonic() + 60

@@ -30,6 +30,8 @@ from hpso_core.errors import HPSOError
 from hpso_core.files import shipped
 
 MESSAGE_BYTES = 64 * 2**20  # uploads come in pieces, but a recording comes whole
+# Of the traffic to each kernel, so that this computer's other users cannot listen.
+ENCRYPTION = "auto" if zmq.has("curve") else "disabled"
 ORPHAN_SECONDS = 60  # how long a kernel outlives a browser that vanished without a word
 OPEN_FILES = 10_240  # the most that macOS allows
 _BROWSING = ("/voila/tree", "/voila/files", "/voila/api/contents")
@@ -170,9 +172,7 @@ def serve(
     )
     config.MappingKernelManager.update(cull_idle_timeout=ORPHAN_SECONDS, cull_interval=ORPHAN_SECONDS // 6)
     config.AsyncKernelManager.client_class = f"{Client.__module__}.Client"
-    # Encryption keeps this computer's other users from listening.
-    if zmq.has("curve"):
-        config.MappingKernelManager.transport_encryption = "auto"
+    config.MappingKernelManager.transport_encryption = ENCRYPTION
     config.VoilaExecutor.cell_error_instruction = "Run this notebook with `hpso lab` to see why."
     logging.getLogger("tornado").setLevel(logging.ERROR)
     config.ZMQChannelsWebsocketConnection.limit_rate = False  # it drops the last frame too; canvases pace

@@ -8,7 +8,7 @@ from jupyterlab.labapp import LabApp
 
 from hpso_core.apps.assets import PICTURE_TEXT, PLAYER_TEXT, WIDGET
 from hpso_core.apps.home import first_lesson
-from hpso_core.apps.server import MESSAGE_BYTES, use_own_jupyter_files
+from hpso_core.apps.server import ENCRYPTION, MESSAGE_BYTES, use_own_jupyter_files
 from hpso_core.apps.server.copies import copy_notebooks
 from hpso_core.apps.server.kernels import compile_behind
 
@@ -49,6 +49,7 @@ def open_lab(folder: Path, *, browser: bool = True) -> None:
             f"--ServerApp.open_browser={browser}",
             "--ServerApp.allow_root=True",  # as in a container; the token still guards it
             f"--ServerApp.tornado_settings={ {'websocket_max_message_size': MESSAGE_BYTES} }",
+            f"--MappingKernelManager.transport_encryption={ENCRYPTION}",
             "--ZMQChannelsWebsocketConnection.limit_rate=False",
             "--LabApp.extension_manager=readonly",
             f"--ServerApp.contents_manager_class={__name__}.Notebooks",
