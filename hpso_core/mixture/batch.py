@@ -75,7 +75,7 @@ class Batch:
 
     @property
     def moments(self) -> np.ndarray:
-        """The second moments about the means: the variances, and then any covariances."""
+        """The second moments about the means, which are the variances, and then any covariances."""
         return self.values[..., 1 + self.n_features :]
 
     @property

@@ -30,7 +30,8 @@ def build(target: Path, run: list[str] = LESSONS, most: int = MOST_PICTURES) -> 
         for folder in ("docs", "notebooks/lessons"):
             shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns(".*"))
         for name in COPIED:
-            _write(source / name, (ROOT / name).read_text("utf-8"))
+            # The README's animation outweighs a page, and the front page has it as a film.
+            _write(source / name, (ROOT / name).read_text("utf-8").replace("swarm.gif", "swarm.png"))
         shutil.copytree(source / "notebooks", site / "notebooks")  # to download
         reference = reference_pages()
         for name, text in reference.items():

@@ -71,12 +71,19 @@ def test_every_link_and_file_is_within_the_site(site):
         assert not re.search(r' src="http|<link [^>]*href="http', html)
 
 
+def test_no_page_outweighs_a_megabyte_with_its_pictures(site):
+    for page in site.rglob("*.html"):
+        pictures = re.findall(r'<img [^>]*?src="(?!data:)([^"]+)"', page.read_text("utf-8"))
+        assert sum(file.stat().st_size for file in {page, *map(page.parent.joinpath, pictures)}) < 1e6, page
+
+
 def test_the_reference_has_every_public_name_and_only_real_parameters(site):
     html = "".join(page.read_text("utf-8") for page in site.glob("python/*.html"))
     names = [name for name in hpso_core.__all__ if name[0] != "_"]
     assert [name for name in names if f'id="hpso_core.{name}"' not in html] == []
     parameters = re.findall(r"<li><p><strong>(.*?)</strong>", html)
     assert "em_steps" in parameters
+    assert ">Type<" not in html  # Napoleon makes one of the words before a colon in a property's docstring
     assert [name for name in parameters if not re.fullmatch(r"\**([a-z_0-9]+|[A-Z])", name)] == []
 
 
