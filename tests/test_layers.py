@@ -21,18 +21,18 @@ MODULES = {
     ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): file
     for file in PACKAGE.rglob("*.py")
 }
-FRONT_DOORS = {"hpso_core", "hpso_core.plots", "hpso_core.apps"}  # they only offer names, lazily
+FRONT_DOORS = {"hpso_core", "hpso_core.plots", "hpso_core.apps"}  # their lazy imports only offer names
 # `.plot()` and `.save()` hand a result up to the figures. `hpso_core.plots` loads nothing until it is used.
 OFFER_FIGURES = {"hpso_core.training.run", "hpso_core.experiments.race", "hpso_core.experiments.results"}
 
 
 def imported(module):
     """The package's modules that this one imports, anywhere in its file."""
-    if module in FRONT_DOORS:
-        return
     for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{module} has a relative import"
+            if node.is_lazy and module in FRONT_DOORS:
+                continue
             names = (f"{node.module}.{alias.name}" for alias in node.names)
             yield from {name if name in MODULES else node.module for name in names} & MODULES.keys()
         elif isinstance(node, ast.Import):
