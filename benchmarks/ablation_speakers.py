@@ -26,6 +26,7 @@ ADDITIONS = {
     "+ different features": {"views": True},
     "+ degraded copies": {"augment": True},
     "+ session subspace": {"sessions": True},
+    "+ saturated counts": {"saturate": True},
 }
 
 

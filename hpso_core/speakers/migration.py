@@ -1,4 +1,4 @@
-"""Turn the contents of a version 1 model file into those of today's."""
+"""Turn the contents of an older model file into those of today's."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,13 +18,18 @@ def from_version_1(
     header: dict[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Its members were all of one kind, without a session subspace, so every score stays as it was."""
-    committee, arrays = header["committee"] | {"sessions": False}, dict(arrays)
-    system = header["system"] | ({} if "mixtures" in arrays else {"sessions": False})
+    committee, arrays = header["committee"], dict(arrays)
     table, margins = arrays.pop("calibration"), arrays.pop("margins")
     arrays["robust"] = np.full(committee["members"], committee["augment"] and header["rate"] is not None)
     arrays["trials"], arrays["noise"] = _trials(table, margins), table[:1, 7]
-    changes = {"system": system, "committee": committee, "telephone": None}
-    return header | changes | {"covariance_type": "diag" if "mixtures" in arrays else None}, arrays
+    return header | {"telephone": None, "covariance_type": "diag" if "mixtures" in arrays else None}, arrays
+
+
+def with_switches_off(header: dict[str, Any]) -> dict[str, Any]:
+    """A file that does not name a switch was enrolled without it, and must be scored without it."""
+    off = {"sessions": False, "saturate": False}
+    system = header["system"] if header["covariance_type"] else off | header["system"]
+    return header | {"system": system, "committee": off | header["committee"]}
 
 
 def _trials(table: np.ndarray, margins: np.ndarray) -> np.ndarray:

@@ -37,6 +37,9 @@ class CommitteeSettings(Settings):
         f"Its cost grows with the square of the features, so by default it is on for up to {WIDE} of them.",
         kind=bool,
     )
+    saturate: bool = setting(
+        True, "Saturate counts", "A sound that a clip holds or repeats counts for less than a new one."
+    )
     views: bool = setting(True, "Different features", "Each member sees a different number of cepstra.")
     augment: bool = setting(
         True,
@@ -44,7 +47,9 @@ class CommitteeSettings(Settings):
         "Half the members also learn from the speech in simulated rooms, noise and microphones.",
     )
     sessions: bool = setting(
-        True, "Session subspace", "Those members also discount the ways in which such copies differ."
+        True,
+        "Session subspace",
+        "Discount a microphone's colour, and in those members the ways in which such copies differ.",
     )
 
     @classmethod

@@ -17,7 +17,7 @@ from hpso_core.files import looked_in, user_path
 from hpso_core.mixture.batch import Batch, numbers_per_component
 from hpso_core.mixture.model import Mixture
 from hpso_core.speakers.calibration import Calibration
-from hpso_core.speakers.migration import from_version_1
+from hpso_core.speakers.migration import from_version_1, with_switches_off
 from hpso_core.speakers.settings import CommitteeSettings
 from hpso_core.speakers.trials import CLIP_FRAMES, PSEUDO_IMPOSTOR, RIVAL, TARGET, TRIAL
 from hpso_core.speakers.ubm.committee import Committee
@@ -131,6 +131,7 @@ def _unpack(arrays: Any) -> tuple[dict[str, Any], Voices]:
         raise _NewerVersionError(header["version"])
     if header["version"] == 1:
         header, arrays = from_version_1(header, arrays)
+    header = with_switches_off(header)
     names, L, rate = header["speakers"], header["n_features"], header["rate"]
     _need(0 < len(names) == len({name for name in names if isinstance(name, str)}), "its names are wrong")
     function = header["front_end"].pop("function", None)

@@ -131,7 +131,7 @@ def test_a_wide_model_file_serves_telephone_calls(training, testing, method):
 
 @pytest.mark.parametrize("channel", ["microphone", "room", "fan", "laptop", "telephone", "codec"])
 def test_the_committee_names_its_speakers_through_other_channels(enrolled, testing, channel):
-    system, recordings = enrolled(), testing.recordings[::2]
+    system, recordings = enrolled(), testing.recordings
     answers = system.identify([through_channel(one, channel, seed) for seed, one in enumerate(recordings)])
     right = answers.speaker == [one.speaker for one in recordings]
     least = 0.45 if channel in ("laptop", "room") else 0.7

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -6,8 +8,8 @@ from scipy.stats import multivariate_normal
 from hpso_core.speakers.enrolment import EnrolmentData
 from hpso_core.speakers.settings import CommitteeSettings
 from hpso_core.speakers.ubm.background import train_members
-from hpso_core.speakers.ubm.committee import Committee
-from hpso_core.speakers.ubm.sessions import SessionScorer, session_subspace
+from hpso_core.speakers.ubm.committee import SATURATION, Committee
+from hpso_core.speakers.ubm.sessions import SessionScorer, colour_subspace, session_subspace
 from tests import reference
 
 SHEAR = np.array([[1, 0.8, 0], [0, 0.6, 0.5], [0, 0, 1]])
@@ -27,7 +29,14 @@ def enrol(frames, settings, n_components):
     return empty.adding(empty.statistics(data, seed=0), range(len(data)))
 
 
-@pytest.mark.parametrize("options", [CommitteeSettings.plain(), {"members": 3}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        CommitteeSettings.plain(),
+        {"members": 3, "sessions": False, "saturate": False},
+        {"members": 3, "sessions": False},
+    ],
+)
 def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
     settings, enrolled, clips = CommitteeSettings(**options), speakers(0), speakers(2, 30)
     committee = enrol(enrolled, settings, 5)
@@ -45,6 +54,9 @@ def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
             own_weights = (counts + 20 * weights) / (len(x) + 20) if settings.adapt_weights else weights
             for c, clip in enumerate(clip[:, member.columns] for clip in clips):
                 shares = softmax(reference.joint(clip, weights, means, variances), axis=1)
+                if settings.saturate:
+                    shares /= SATURATION + shares.sum(axis=0)
+                    shares *= len(clip) / shares.sum()
                 for i, covariance in enumerate(covariances):
                     own, usual = (
                         multivariate_normal(m[i], covariance).logpdf(clip) for m in (own_means, means)
@@ -97,6 +109,31 @@ def test_the_subspace_follows_the_channels_and_not_the_speakers():
         statistics.append(50 * np.concatenate([np.ones((3, 20, 1)), means], axis=2))
     subspace = session_subspace(statistics).reshape(12, -1)
     assert np.linalg.norm(channel.ravel() @ subspace) > 10 * np.linalg.norm(voice.ravel() @ subspace)
+
+
+@pytest.mark.parametrize("correlations", [True, False])
+def test_a_colour_moves_a_cepstrum_by_one_step_in_every_component(correlations):
+    member = enrol(speakers(0), CommitteeSettings(members=1, correlations=correlations), 5).members[0]
+    subspace = colour_subspace(member.model, member.whitening, 2, 0.1)
+    whitening = member.whitening if correlations else member.whitening * np.eye(3)
+    steps = np.linalg.solve(whitening.transpose(0, 2, 1), subspace)
+    spread = np.sqrt(np.average(member.model.variances[0], axis=0, weights=member.weights))
+    np.testing.assert_allclose(steps, np.tile(0.1 * np.diag(spread)[:, :2], (5, 1, 1)), atol=1e-5)
+
+
+def test_matched_members_discount_a_microphones_colour(enrolled, testing):
+    system = enrolled()
+    whole, clips = system.voices.committee, [system.features(one) for one in testing.recordings[::4]]
+    colour = np.zeros(clips[0].shape[1], "f4")
+    colour[:3] = 0.5 * np.vstack(clips).std(axis=0)[:3]
+
+    def disturbance(members):
+        matched = Committee(whole.settings, members, whole.voices[1::2])
+        before, after = (matched.evidence([x + k * colour for x in clips]).speakers for k in (0, 1))
+        return (after - before).std(axis=1).mean()
+
+    members = whole.members[1::2]
+    assert disturbance(members) < 0.8 * disturbance([replace(each, sessions=None) for each in members])
 
 
 def test_growing_evidence_is_that_of_each_longer_opening(enrolled, testing):

@@ -9,7 +9,7 @@ from hpso_core.mixture.engine import thread_map
 from hpso_core.speakers.enrolment import EnrolmentData
 from hpso_core.speakers.settings import WIDE, CommitteeSettings
 from hpso_core.speakers.ubm.model import UBM
-from hpso_core.speakers.ubm.sessions import session_subspace
+from hpso_core.speakers.ubm.sessions import colour_subspace, session_subspace
 
 MAX_COMPONENTS = 128
 BACKGROUND_FRAMES = 120_000
@@ -19,6 +19,8 @@ WARPED_FRAMES = 1000
 STRETCH = 100  # frames that share one channel
 SESSIONS = (60, 400)  # degraded stretches in all: about one copy of the speech, within these bounds
 SESSION_SPEAKERS = 100
+# The colour that a member allows for. Matched ones allow little, since people tend to keep their microphone.
+MATCHED_COLOUR, ROBUST_COLOUR = 0.05, 0.2
 
 
 def train_members(
@@ -49,24 +51,30 @@ def train_members(
         with_degraded = _labelled(
             [np.vstack([own[::2], *degraded.get(s, ())]) for s, own in enumerate(clean)]
         )
-    size = min(n_components or int(np.clip(0.4 * len(x) ** 0.5, 1, MAX_COMPONENTS)), len(x))
+    # A closer fit helps on speech, and hurts on a small table. Members gain by differing, so steps are few.
+    per_root_frame, steps = (0.55, 10) if n_cepstra else (0.4, 6)
+    size = min(n_components or int(np.clip(per_root_frame * len(x) ** 0.5, 1, MAX_COMPONENTS)), len(x))
     correlations = x.shape[1] <= WIDE if settings.correlations is None else settings.correlations
     streams, sharing = rng.spawn(settings.members), 2 if augment else 1
     n_views = -(-settings.members // sharing)
     shares = np.linspace(1, 0.4, 2 * n_views + 1)[1::2] if settings.views else [1] * n_views
 
     def train(k: int) -> UBM:
-        columns = np.r_[: int(np.ceil(shares[k // sharing] * n_cepstra)), n_cepstra : x.shape[1]]
-        if not (augment and k % 2 == 0):
-            return UBM.train(x, labels, columns, size, correlations, streams[k])
-        member = replace(UBM.train(*with_degraded, columns, size, correlations, streams[k]), robust=True)
-        if not settings.sessions:
+        seen, robust = int(np.ceil(shares[k // sharing] * n_cepstra)), augment and k % 2 == 0
+        columns = np.r_[:seen, n_cepstra : x.shape[1]]
+        frames = with_degraded if robust else (x, labels)
+        member = replace(UBM.train(*frames, columns, size, steps, correlations, streams[k]), robust=robust)
+        if not (settings.sessions and seen):
             return member
-        statistics = [
-            member.statistics(own.reshape(-1, own.shape[2]), range(0, STRETCH * len(own) + 1, STRETCH))[0]
-            for own in degraded.values()
-        ]
-        return replace(member, sessions=session_subspace(statistics))
+        colour = ROBUST_COLOUR if robust else MATCHED_COLOUR
+        subspace = colour_subspace(member.model, member.whitening, seen, colour)
+        if robust:
+            statistics = [
+                member.statistics(own.reshape(-1, own.shape[2]), range(0, STRETCH * len(own) + 1, STRETCH))[0]
+                for own in degraded.values()
+            ]
+            subspace = np.concatenate([session_subspace(statistics), subspace], axis=2)
+        return replace(member, sessions=subspace)
 
     return thread_map(train, range(settings.members))
 

@@ -5,8 +5,8 @@ A frame's posteriors come from the UBM, and are not computed again for each spea
 ratio then needs only its statistics, so scoring all speakers is one matrix product. Lesson 8 teaches it.
 
 *Robust* members learn from degraded copies too, and discount what a room or a microphone might have done.
-*Matched* members do neither, and are sharper where nothing has changed. A clip is judged mostly by the kind
-whose UBMs explain it better.
+*Matched* members allow only for a slight change of colour, and are sharper where little has changed. A clip
+is judged mostly by the kind whose UBMs explain it better.
 """
 
 from collections.abc import Sequence
@@ -27,6 +27,7 @@ WEIGHT_RELEVANCE = 4  # frames per component
 # The log-odds for the robust members: at a tie, and for each nat per frame by which their UBMs lead.
 TIE_ODDS, GATE = 0.6, 3
 COPY_STRETCH = 33  # frames: the more channels a voice is heard through, the less any one of them sticks to it
+SATURATION = 8  # frames of a clip in one component, at which each counts half
 UNKNOWN_SHARE = 0.2
 MAX_FRAMES = 12_000  # of a speaker, whose degraded copy is made at once
 MAX_CLIPS = 256  # clips whose statistics are held at once
@@ -130,6 +131,17 @@ class Committee:
         return Evidence(vote[:, 1:], vote[:, 0], mismatch)
 
 
+def saturated(statistics: np.ndarray) -> np.ndarray:
+    """Statistics (M, C, 1 + L) in which a much-used component counts for less. Each clip keeps its length.
+
+    The frames of a held vowel or a pause are nearly copies of each other, and not so many witnesses.
+    """
+    counts = statistics[..., 0]
+    shares = 1 / (1 + counts / SATURATION)
+    shares *= counts.sum(axis=0) / (shares * counts).sum(axis=0)
+    return statistics * shares[..., None]
+
+
 class _Adapted:
     """One member, adapted to every speaker by MAP."""
 
@@ -143,7 +155,7 @@ class _Adapted:
         # What each statistic adds to a speaker's score.
         coefficients = np.concatenate([offsets[..., None], shifts], axis=2)
         self.coefficients = coefficients.reshape(len(voices), -1).T
-        self.sessions = None
+        self.saturate, self.sessions = settings.saturate, None
         if member.sessions is not None:
             self.sessions = SessionScorer(member.sessions, coefficients[..., 1:])
 
@@ -153,6 +165,8 @@ class _Adapted:
         The first is judged by adapting the UBM to the clip itself. With counts n_i, whitened sums f_i and
         T frames, that is Σ_i [ n_i log(n_i / (C_i T)) + UNKNOWN_SHARE · ½ |f_i|² / (n_i + 1) ].
         """
+        if self.saturate:
+            statistics = saturated(statistics)
         counts, sums = statistics[..., 0] + 1e-20, statistics[..., 1:]
         own_means = (0.5 * np.einsum("mcl,mcl->mc", sums, sums) / (counts + 1)).sum(axis=0)
         own_weights = (counts * np.log(counts / np.outer(self.weights, counts.sum(axis=0)))).sum(axis=0)

@@ -14,9 +14,8 @@ from hpso_core.mixture.engine import Frames, batches, centre_of, evaluate
 from hpso_core.mixture.model import Mixture
 from hpso_core.training.run import fit
 
-EM_STEPS = 6  # few, because the members of a committee gain more by differing than by converging
 FRAMES_PER_COMPONENT = 150
-PRIOR_FRAMES = 60  # a component's covariance is drawn to the common one as if by this many frames
+PRIOR_FRAMES = 25  # a component's covariance is drawn to the common one as if by this many frames
 SLAB = 8192  # frames whose posteriors are held at once
 
 
@@ -38,6 +37,7 @@ class UBM:
         speakers: np.ndarray,
         columns: np.ndarray,
         n_components: int,
+        em_steps: int,
         correlations: bool,
         rng: np.random.Generator,
     ) -> UBM:
@@ -48,7 +48,7 @@ class UBM:
         variances = np.tile(np.where(spread > 0, spread / 2, 1), (n_components, 1))
         start = Mixture(np.full(n_components, 1 / n_components), sample[:n_components], variances)
         model = fit(
-            sample, n_components, method="em", init=start, max_iter=EM_STEPS, variance_floor=0.1
+            sample, n_components, method="em", init=start, max_iter=em_steps, variance_floor=0.1
         ).model
         if correlations:
             whitening = np.linalg.inv(np.linalg.cholesky(_within_speakers(x, speakers, model))).transpose(
@@ -80,17 +80,21 @@ class UBM:
         for out, (start, stop) in zip(sums, pairwise(bounds), strict=True):
             np.matmul(posteriors[start:stop].T, phi[start:stop], out=out)
         sums, offsets = sums.transpose(1, 0, 2), (centre - self.model.means[0]).astype(np.float32)[:, None]
-        whiten = np.multiply if self.whitening.shape[1] == 1 else np.matmul
         found = np.empty(sums.shape, np.float32)
         found[..., 0] = sums[..., 0]
-        whiten(sums[..., 1:], self.whitening, out=found[..., 1:])
-        offsets = whiten(offsets, self.whitening) - self.shifts[:, None]
+        whitened(sums[..., 1:], self.whitening, out=found[..., 1:])
+        offsets = whitened(offsets, self.whitening) - self.shifts[:, None]
         found[..., 1:] += sums[..., :1] * offsets.astype(np.float32)
         return found, np.add.reduceat(evaluation.per_frame[0], bounds[:-1])
 
     def baum_welch_statistics(self, x: np.ndarray) -> np.ndarray:
         """`statistics` summed over any number of frames, (M, 1 + L): all that is kept of a speaker."""
         return np.sum([self.statistics(slab, [0, len(slab)])[0][:, 0] for slab in batches(x, SLAB)], axis=0)
+
+
+def whitened(steps: np.ndarray, whitening: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """Rows of `steps`, (M, rows, L) or the same (rows, L) for all, in each component's own units."""
+    return (np.multiply if whitening.shape[1] == 1 else np.matmul)(steps, whitening, out=out)
 
 
 def _within_speakers(x: np.ndarray, speakers: np.ndarray, model: Mixture) -> np.ndarray:

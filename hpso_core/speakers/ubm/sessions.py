@@ -3,13 +3,19 @@
 A room or a microphone moves all of a clip's means together, and mostly in a few directions: the session
 subspace U. So a clip's whitened means are the speaker's shifts d_i plus U_i h, where h is a standard normal
 vector that is new for each clip. Scoring integrates h out (Vogt and Sridharan 2008).
+
+Some directions are learnt from degraded copies, and those of a microphone's colour are known beforehand.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from hpso_core.mixture.batch import Batch
+from hpso_core.speakers.ubm.model import whitened
+
 RANK = 20
+COLOUR_RANK = 5
 RELEVANCE = 4  # frames: a component that a stretch hardly uses says little about its channel
 VARIANCE_SCALE = 10  # that relevance shrinks each stretch's shifts, and real channels go further than ours
 
@@ -29,6 +35,17 @@ def session_subspace(speakers: Sequence[np.ndarray]) -> np.ndarray:
     # There are far fewer stretches than dimensions, so this is the quick way to the principal components.
     leading = np.linalg.eigh(rows @ rows.T).eigenvectors[:, -min(RANK, rows.shape[1] // 4 + 1) :]
     return (rows.T @ leading * (VARIANCE_SCALE / len(rows)) ** 0.5).reshape(*shifts.shape[1:], -1)
+
+
+def colour_subspace(model: Batch, whitening: np.ndarray, n_cepstra: int, size: float) -> np.ndarray:
+    """U, (M, L, rank): each of the lowest cepstra moves by one step in all components alike.
+
+    That is what a microphone's colour does, so it needs no training. `size` is that step's standard
+    deviation, as a share of the cepstrum's own within a component.
+    """
+    spread = np.sqrt(model.weights[0] @ model.variances[0])
+    steps = size * np.diag(spread)[: min(n_cepstra, COLOUR_RANK)]
+    return whitened(steps, whitening).transpose(0, 2, 1).astype(np.float32)
 
 
 class SessionScorer:
