@@ -20,6 +20,7 @@ from hpso_core.settings import CORRELATED
 
 THREADED_WORK = 4_000_000  # the least work that repays waking another thread
 MAX_TASKS, MOST_SUMS = 32, 1_000_000  # each chunk of the frames has its own sums
+CHUNK_BLOCKS = 4  # of frames, beside which a chunk's own sums cost little
 # With AVX-512, OpenBLAS multiplies up to this many coefficients without repacking them, which is faster.
 SMALL_PRODUCT = 1200 if serial_blas.architectures & {"SkylakeX", "Cooperlake", "SapphireRapids"} else 0
 STRIP = 256  # the most rows of Φ that the pass for whole matrices builds at once
@@ -94,7 +95,8 @@ def evaluate(
 
 def _chunks(work: int, frames: Frames, most: int) -> int:
     """The cut depends on the job alone and chunks are added in order, so threads cannot change a bit."""
-    return max(1, min(2 * (work // THREADED_WORK), len(frames.phi), most) // 2 * 2)
+    worth_sums = max(min(len(frames.phi), 2), len(frames.phi) // CHUNK_BLOCKS)
+    return max(1, min(2 * (work // THREADED_WORK), worth_sums, most) // 2 * 2)
 
 
 class Assignment:
@@ -178,3 +180,17 @@ def posteriors(model: Batch, X: Any) -> np.ndarray:
     """P(i | x_t, λ) for a batch of one, in float32, with shape (T, M)."""
     frames = Frames.of(frame_array(X, model.n_features), centre_of(model))
     return evaluate(model, frames, posteriors=True).posteriors[0]
+
+
+def stretch_sums(
+    model: Batch, x: np.ndarray, centre: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For the frames between each two `bounds`: Σ_t P(i | x_t) [1, x_t - centre], and Σ_t log p(x_t).
+
+    `model` is a batch of one. The first has shape (stretches, M, 1 + L).
+    """
+    frames = Frames.of(x, centre)
+    evaluation = evaluate(model, frames, per_frame=True, posteriors=True)
+    sums = np.empty((len(bounds) - 1, model.n_components, 1 + len(centre)), np.float32)
+    kernel.add_stretches(evaluation.posteriors[0], frames.values, centre, bounds, sums)
+    return sums, np.add.reduceat(evaluation.per_frame[0], bounds[:-1])

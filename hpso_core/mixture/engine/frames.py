@@ -30,7 +30,7 @@ class Frames:
     def of(cls, X: Any, centre: np.ndarray | None = None, weights: np.ndarray = UNWEIGHTED) -> Frames:
         """Check and prepare `X`. Any `centre` gives the same results; one amid the models is fastest."""
         values = frame_array(X)
-        low, high = column_ranges(values)
+        low, high = np.array(column_ranges(values), float)
         if not -LARGEST <= low.min() <= high.max() <= LARGEST:
             finite_frames(values)  # names the value
         if centre is None:

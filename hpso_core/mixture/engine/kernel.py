@@ -12,6 +12,7 @@ import numpy as np
 from hpso_core.mixture.engine.compiling import compiled
 
 BLOCK = 256  # frames
+LINE = 16  # float32 numbers in a cache line
 SHARP = 2000.0  # Σ (μ - centre)² / Σ_i beyond which float32 may misjudge a frame by 2e-4 nats
 NEGLIGIBLE = 69.0  # nats below a frame's likeliest component, or a posterior of 1e-30
 f32 = np.float32
@@ -19,13 +20,12 @@ f32 = np.float32
 
 @compiled(reorder=False)
 def column_ranges(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's least and greatest value. NaN counts as infinity."""
-    low, high = np.full(x.shape[1], np.inf), np.full(x.shape[1], -np.inf)
+    """Each column's least and greatest value, or NaN if it has one."""
+    low, high = x[0].copy(), x[0].copy()
     for t in range(x.shape[0]):
         for d in range(x.shape[1]):
-            value = x[t, d] if x[t, d] == x[t, d] else np.inf
-            low[d] = value if value < low[d] else low[d]
-            high[d] = value if value > high[d] else high[d]
+            # Unlike a comparison, these vectorise.
+            low[d], high[d] = np.minimum(low[d], x[t, d]), np.maximum(high[d], x[t, d])
     return low, high
 
 
@@ -203,9 +203,27 @@ def about_means(
 def copy_out(scores: np.ndarray, values: np.ndarray, per_frame: np.ndarray, posteriors: np.ndarray) -> None:
     for t in range(len(per_frame)):
         per_frame[t] = scores[t]
-    for t in range(len(posteriors)):
+    for first in range(0, len(posteriors), LINE):  # or a column of many components would overflow the cache
+        rows = posteriors[first : first + LINE]
         for i in range(len(values)):
-            posteriors[t, i] = values[i, t]
+            shares = values[i, first:]
+            for t in range(len(rows)):
+                rows[t, i] = shares[t]
+
+
+@compiled()
+def add_stretches(
+    posteriors: np.ndarray, x: np.ndarray, centre: np.ndarray, bounds: np.ndarray, sums: np.ndarray
+) -> None:
+    """Fill `sums` (stretches, M, 1 + L) with Σ_t P(i | x_t) [1, x_t - centre] between each two `bounds`."""
+    for s in range(len(sums)):
+        rows = x[bounds[s] : bounds[s + 1]]
+        phi = np.empty((len(rows), 1 + len(centre)), f32)
+        for t in range(len(rows)):
+            phi[t, 0] = 1
+            for d in range(len(centre)):
+                phi[t, 1 + d] = rows[t, d] - centre[d]
+        np.dot(posteriors[bounds[s] : bounds[s + 1]].T, phi, sums[s])
 
 
 @compiled(reorder=False)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,14 +14,18 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401 - the kernels' BLAS must be loaded before it can be limited
 from threadpoolctl import ThreadpoolController
 
-# NUMBA_NUM_THREADS sets this, and joblib lowers it inside its workers.
-_threads = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+# NUMBA_NUM_THREADS sets the first, and joblib lowers it inside its workers. The second holds the workers of
+# a `thread_map` that are still busy, and so share those threads.
+_threads = ContextVar[tuple[int, Sized]](
+    "threads",
+    default=(numba.config.NUMBA_NUM_THREADS, ()),  # type: ignore[attr-defined]
+)
 
 
 @contextmanager
-def limit_threads(count: int) -> Iterator[None]:
-    """Use at most `count` threads for the work that this thread starts."""
-    token = _threads.set(count)
+def limit_threads(count: int, shared_by: Sized = ()) -> Iterator[None]:
+    """Use at most `count` threads for the work that this thread starts, or its share of them."""
+    token = _threads.set((count, shared_by))
     try:
         yield
     finally:
@@ -29,7 +33,8 @@ def limit_threads(count: int) -> Iterator[None]:
 
 
 def thread_count() -> int:
-    return _threads.get()
+    count, shared_by = _threads.get()
+    return count // max(len(shared_by), 1)
 
 
 class _SerialBlas:
@@ -73,24 +78,29 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 
 
 def thread_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`[function(item) for item in items]` on all cores. Work that `function` starts stays on its thread."""
-    helpers = min(thread_count(), len(items)) - 1
+    """`[function(item) for item in items]` on all cores.
+
+    Work that `function` starts stays on its thread, until other workers run out of items and leave it theirs.
+    """
+    threads = thread_count()
+    workers = min(threads, len(items))
     with serial_blas:
-        if helpers < 1:
+        if workers < 2:
             return [function(item) for item in items]
         results: list[Any] = [None] * len(items)
-        waiting, errors = iter(range(len(items))), {}
+        waiting, busy, errors = iter(range(len(items))), list(range(workers)), {}
 
         def drain() -> None:
-            with limit_threads(1):
+            with limit_threads(threads, shared_by=busy):
                 for index in waiting:
                     try:
                         results[index] = function(items[index])
                     except BaseException as error:  # Ctrl-C too: leave the other threads nothing more to take
                         errors[index] = error
                         list(waiting)
+            busy.pop()
 
-        futures = [_pool(os.getpid()).submit(drain) for _ in range(helpers)]
+        futures = [_pool(os.getpid()).submit(drain) for _ in range(workers - 1)]
         drain()
         for future in futures:
             if not future.cancel():

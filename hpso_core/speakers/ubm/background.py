@@ -70,7 +70,7 @@ def train_members(
         subspace = colour_subspace(member.model, member.whitening, seen, colour)
         if robust:
             statistics = [
-                member.statistics(own.reshape(-1, own.shape[2]), range(0, STRETCH * len(own) + 1, STRETCH))[0]
+                member.statistics(own.reshape(-1, own.shape[2]), STRETCH * np.arange(len(own) + 1))[0]
                 for own in degraded.values()
             ]
             subspace = np.concatenate([session_subspace(statistics), subspace], axis=2)

@@ -117,7 +117,7 @@ class Committee:
         frames = so_far(np.diff(bounds))
         votes, likelihoods = [], []
         for member, adapted in zip(self.members, self._adapted, strict=True):
-            statistics, likelihood = member.statistics(x, bounds.tolist())
+            statistics, likelihood = member.statistics(x, bounds)
             votes.append(adapted.ratios(so_far(statistics.swapaxes(0, 1)).swapaxes(0, 1)) / frames[:, None])
             likelihoods.append(so_far(likelihood) / frames)
         robust, mismatch = np.array([member.robust for member in self.members]), np.zeros(len(parts))

@@ -3,14 +3,13 @@
 Its components sort frames into kinds of sound, and speakers are then compared within each kind.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
 from hpso_core.mixture.batch import Batch
-from hpso_core.mixture.engine import Frames, batches, centre_of, evaluate
+from hpso_core.mixture.engine import batches, centre_of, posteriors, stretch_sums
 from hpso_core.mixture.model import Mixture
 from hpso_core.training.run import fit
 
@@ -63,56 +62,53 @@ class UBM:
     def weights(self) -> np.ndarray:
         return self.counts / self.counts.sum()
 
-    def statistics(self, x: np.ndarray, bounds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    @cached_property
+    def _centre(self) -> np.ndarray:
+        return centre_of(self.model)
+
+    @cached_property
+    def _centre_steps(self) -> np.ndarray:
+        """(M, 1, L) from where each component measures speakers to the centre, whitened."""
+        steps = whitened((self._centre - self.model.means[0])[:, None], self.whitening)
+        return (steps - self.shifts[:, None]).astype(np.float32)
+
+    def statistics(self, x: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For the frames between each two `bounds`, the Baum-Welch statistics and the log-likelihood.
 
         The statistics are Σ_t P(i | x_t) [1, whitened x_t - μ_i], with shape (M, stretches, 1 + L).
         """
-        centre = centre_of(self.model)
-        frames = Frames.of(x.take(self.columns, axis=1), centre)
-        evaluation = evaluate(self.model, frames, per_frame=True, posteriors=True)
-        posteriors = evaluation.posteriors[0]
-        # The float32 centre is used on both sides, so its rounding cancels.
-        centre = centre.astype(x.dtype)
-        phi = np.ones((len(x), 1 + len(centre)), np.float32)
-        np.subtract(frames.values, centre, out=phi[:, 1:], casting="same_kind")
-        sums = np.empty((len(bounds) - 1, self.model.n_components, phi.shape[1]), np.float32)
-        for out, (start, stop) in zip(sums, pairwise(bounds), strict=True):
-            np.matmul(posteriors[start:stop].T, phi[start:stop], out=out)
-        sums, offsets = sums.transpose(1, 0, 2), (centre - self.model.means[0]).astype(np.float32)[:, None]
-        found = np.empty(sums.shape, np.float32)
-        found[..., 0] = sums[..., 0]
-        whitened(sums[..., 1:], self.whitening, out=found[..., 1:])
-        offsets = whitened(offsets, self.whitening) - self.shifts[:, None]
-        found[..., 1:] += sums[..., :1] * offsets.astype(np.float32)
-        return found, np.add.reduceat(evaluation.per_frame[0], bounds[:-1])
+        sums, likelihoods = stretch_sums(self.model, x.take(self.columns, axis=1), self._centre, bounds)
+        sums = sums.transpose(1, 0, 2)
+        gaps = whitened(sums[..., 1:], self.whitening)
+        gaps += sums[..., :1] * self._centre_steps
+        return np.concatenate([sums[..., :1], gaps], axis=2), likelihoods
 
     def baum_welch_statistics(self, x: np.ndarray) -> np.ndarray:
         """`statistics` summed over any number of frames, (M, 1 + L): all that is kept of a speaker."""
-        return np.sum([self.statistics(slab, [0, len(slab)])[0][:, 0] for slab in batches(x, SLAB)], axis=0)
+        return np.sum(
+            [self.statistics(slab, np.array([0, len(slab)]))[0][:, 0] for slab in batches(x, SLAB)], axis=0
+        )
 
 
-def whitened(steps: np.ndarray, whitening: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+def whitened(steps: np.ndarray, whitening: np.ndarray) -> np.ndarray:
     """Rows of `steps`, (M, rows, L) or the same (rows, L) for all, in each component's own units."""
-    return (np.multiply if whitening.shape[1] == 1 else np.matmul)(steps, whitening, out=out)
+    return steps * whitening if whitening.shape[1] == 1 else steps @ whitening
 
 
 def _within_speakers(x: np.ndarray, speakers: np.ndarray, model: Mixture) -> np.ndarray:
     """Each component's covariance (M, L, L) about each speaker's own mean in it."""
-    batch, (M, L) = model.batch, model.means.shape
-    owner = np.concatenate(
-        [
-            evaluate(batch, Frames.of(slab), posteriors=True).posteriors[0].argmax(axis=1)
-            for slab in batches(x, SLAB)
-        ]
-    )
-    scatter, freedom = np.zeros((M, L, L)), np.zeros((M, 1, 1))
-    for i in np.unique(owner):
-        rows = np.flatnonzero(owner == i)
-        _, starts, counts = np.unique(speakers[rows], return_index=True, return_counts=True)
-        own = x[rows] - model.means[i]
-        sums = np.add.reduceat(own, starts)  # a speaker's frames are adjacent
-        scatter[i], freedom[i] = own.T @ own - (sums.T / counts) @ sums, len(rows) - len(starts)
+    M, L = model.means.shape
+    owners = np.concatenate([posteriors(model.batch, slab).argmax(axis=1) for slab in batches(x, SLAB)])
+    # A cell holds one speaker's frames in one component.
+    order = np.lexsort([speakers, owners])
+    x, owners, speakers = x.take(order, axis=0), owners[order], speakers[order]
+    starts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(speakers, prepend=-1))
+    sizes = np.diff(starts, append=len(x))
+    means = np.add.reduceat(x, starts, dtype=float) / sizes[:, None]
+    x -= means.astype(x.dtype).repeat(sizes, axis=0)
+    components = (gaps.astype(float) for gaps in np.split(x, owners.searchsorted(range(1, M))))
+    scatter = np.array([gaps.T @ gaps for gaps in components])
+    freedom = np.bincount(owners[starts], sizes - 1, M)[:, None, None]
     diagonal = np.diag(model.weights @ model.variances)
     common = (scatter.sum(axis=0) + L * diagonal) / (freedom.sum() + L)
     return (scatter + PRIOR_FRAMES * common) / (freedom + PRIOR_FRAMES)
