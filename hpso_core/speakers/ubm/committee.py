@@ -72,12 +72,13 @@ class Committee:
                 both = np.vstack([data.frames, *copy])
             # The copy says nothing new about the voice, so the two together count as one.
             weight = len(data.frames) / len(both)
-            return [
-                member.baum_welch_statistics(both) * weight
-                if member.robust
-                else member.baum_welch_statistics(data.frames)
-                for member in self.members
-            ]
+
+            def of_member(member: UBM) -> np.ndarray:
+                if member.robust:
+                    return member.baum_welch_statistics(both) * weight
+                return member.baum_welch_statistics(data.frames)
+
+            return thread_map(of_member, self.members)
 
         return [np.array(own) for own in zip(*thread_map(of_speaker, speakers), strict=True)]
 
@@ -114,12 +115,15 @@ class Committee:
                 sums[part::per_clip] += sums[part - 1 :: per_clip]
             return sums
 
-        frames = so_far(np.diff(bounds))
-        votes, likelihoods = [], []
-        for member, adapted in zip(self.members, self._adapted, strict=True):
-            statistics, likelihood = member.statistics(x, bounds)
-            votes.append(adapted.ratios(so_far(statistics.swapaxes(0, 1)).swapaxes(0, 1)) / frames[:, None])
-            likelihoods.append(so_far(likelihood) / frames)
+        frames, adapted = so_far(np.diff(bounds)), self._adapted
+
+        def of_member(k: int) -> tuple[np.ndarray, np.ndarray]:
+            statistics, likelihood = self.members[k].statistics(x, bounds)
+            # Saturation does not add up, so the sums must be made first.
+            ratios = adapted[k].ratios(so_far(statistics.swapaxes(0, 1)).swapaxes(0, 1))
+            return ratios / frames[:, None], so_far(likelihood) / frames
+
+        votes, likelihoods = zip(*thread_map(of_member, range(len(adapted))), strict=True)
         robust, mismatch = np.array([member.robust for member in self.members]), np.zeros(len(parts))
         if robust.all() or not robust.any():
             vote = np.mean(votes, axis=0)
