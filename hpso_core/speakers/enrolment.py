@@ -1,6 +1,7 @@
 """What each speaker is enrolled from: their frames, and the spectra from which to make changed copies."""
 
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +26,7 @@ class EnrolmentData:
     frames: np.ndarray
     spectra: Spectra | None = None  # of the same frames, if the features follow from the mel bands
     telephone: EnrolmentData | None = None  # the same speech in the telephone's band
+    fingerprints: frozenset[str] = frozenset()  # of its recordings
 
     def __getitem__(self, rows: int | slice | np.ndarray) -> EnrolmentData:
         spectra = self.spectra and self.spectra.like(self.spectra.power[rows])
@@ -62,7 +64,9 @@ class EnrolmentData:
         return EnrolmentData(self.frames + shift.astype(self.frames.dtype))
 
 
-def for_enrolment(corpus: Corpus, telephone: bool = False) -> Part:
+def for_enrolment(
+    corpus: Corpus, telephone: bool = False, enrolled: Mapping[str, frozenset[str]] | None = None
+) -> Part:
     """A part for `FeatureLoader`, which will hold each speaker's `EnrolmentData`."""
 
     def keep(utterance: Utterance) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
@@ -76,7 +80,7 @@ def for_enrolment(corpus: Corpus, telephone: bool = False) -> Part:
         power = found.power[found.speech]
         return utterance.frames, power / power.mean(), narrow_frames
 
-    def combine(kept: list[tuple[np.ndarray, ...]], _: Speech, extractor: Extractor) -> EnrolmentData:
+    def combine(kept: list[tuple[np.ndarray, ...]], speech: Speech, extractor: Extractor) -> EnrolmentData:
         frames, power, narrow_frames = (
             None if any(part is None for part in parts) else np.vstack(parts)
             for parts in zip(*kept, strict=True)
@@ -87,10 +91,10 @@ def for_enrolment(corpus: Corpus, telephone: bool = False) -> Part:
                 f"There are {len(frames)} frames of speech, and enrolling needs {MIN_FRAMES}. Record more."
             )
         if power is None or extractor.rate is None:
-            return EnrolmentData(frames)
+            return EnrolmentData(frames, fingerprints=speech.fingerprints)
         spectra, narrow = Spectra(power, extractor.rate, extractor.front_end), None
         if narrow_frames is not None:
             narrow = EnrolmentData(narrow_frames, replace(spectra, telephone=True))
-        return EnrolmentData(frames, spectra, narrow)
+        return EnrolmentData(frames, spectra, narrow, speech.fingerprints)
 
-    return Part(corpus, keep, combine)
+    return Part(corpus, keep, combine, enrolled=enrolled or {})

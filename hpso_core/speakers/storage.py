@@ -70,6 +70,7 @@ def pack(options: Mapping[str, Any], voices: Voices) -> bytes:
         "version": VERSION,
         "system": options,
         "speakers": voices.names,
+        "fingerprints": list(map(sorted, voices.fingerprints)),
         "front_end": voices.extractor.front_end.described(),
         "rate": voices.extractor.rate,
         "n_features": voices.extractor.n_features,
@@ -171,7 +172,9 @@ class _Band:
         # An ensemble of tied mixtures is a full one, so the settings may not tell their type.
         kind = self.header["covariance_type"]
         own = self._mixtures("mixtures", len(names), L, kind) if kind else None
-        return Voices(names, extractor, committee, self._calibration(len(names)), own)
+        fingerprints = list(map(frozenset, self.header.get("fingerprints", [()] * len(names))))
+        _need(len(fingerprints) == len(names), "its fingerprints are wrong")
+        return Voices(names, fingerprints, extractor, committee, self._calibration(len(names)), own)
 
     def _member(self, k: int, robust: bool, n_features: int) -> UBM:
         columns = np.arange(n_features)[self._array(f"columns_{k}", None)]

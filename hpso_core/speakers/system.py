@@ -157,8 +157,8 @@ class SpeakerID:
             Whether a long enrolment shows a bar, or a function to tell instead.
         extend : bool
             Whether a name that is already enrolled gets more speech, such as that of a second microphone.
-            Otherwise it is refused, since it may be somebody else's. A speaker's own mixture gains the
-            components of a second one.
+            Otherwise it is refused, since it may be somebody else's. Recordings that the voice has already
+            are passed over. A speaker's own mixture gains the components of a second one.
         **reading
             `speaker_level`, `speaker_pattern` or `features`, as in `load_corpus`.
         """
@@ -183,14 +183,18 @@ class SpeakerID:
         if background is not None:
             corpora.append(load_corpus(background, features=corpus.feature_names or None))
         telephone = bool(voices.telephone) if voices else self.telephone
-        own, *others = parts = [for_enrolment(each, telephone) for each in corpora]
+        enrolled = dict(zip(voices.names, voices.fingerprints, strict=True)) if voices else {}
+        own, *others = parts = [for_enrolment(each, telephone, enrolled) for each in corpora]
         loader = FeatureLoader(parts, voices.extractor if voices else self.front_end)
         with watching(progress) as show:
             for now in loader.load():
                 show(now)
             report = loader.report()
             if not all(part.speakers for part in parts):
-                raise HPSOError(f"No speaker has usable speech. {next(iter(report.skipped.values()), '')}")
+                reason = next(
+                    iter(report.skipped.values()), "Every recording is enrolled already. Give new ones."
+                )
+                raise HPSOError(f"No speaker has usable speech. {reason}")
             show(Progress("Training", 0, 2))
             if voices is None:
                 extra = [data for part in others for data in part.speakers.values()]

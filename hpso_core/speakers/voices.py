@@ -47,6 +47,7 @@ class ClipScores(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Voices:
     names: list[str]
+    fingerprints: list[frozenset[str]]  # of each speaker's recordings, so that none is added twice
     extractor: Extractor
     committee: Committee
     calibration: Calibration
@@ -78,7 +79,7 @@ class Voices:
             )
             fewer = replace(settings, members=int(np.ceil(TELEPHONE_SHARE * settings.members)))
             telephone = cls.prepare(own, others, extractor.telephone, fewer, n_components, seed)
-        return cls([], extractor, Committee.of(members, settings), calibration, None, telephone)
+        return cls([], [], extractor, Committee.of(members, settings), calibration, None, telephone)
 
     def adding(
         self, speakers: Mapping[str, EnrolmentData], train: Trainer | None, seed: int | None
@@ -88,15 +89,27 @@ class Voices:
         places, committee = [place_of[name] for name in speakers], self.committee
         mixtures = self._mixtures_with(speakers, places, train) if train else None
         heard, held_out = zip(*(data.split() for data in speakers.values()), strict=True)
-        committee = committee.adding(committee.statistics(heard, seed), places)
+        shares = committee.matched_shares(heard, places)
+        committee = committee.adding(heard, places, shares, seed)
         calibration = self.calibration.adding(rehearse(committee, held_out, places, seed))
-        committee = committee.adding(committee.statistics(held_out, seed), places)
+        committee = committee.adding(held_out, places, shares, seed)
         narrow = {name: data.telephone for name, data in speakers.items() if data.telephone}
         # Ready-made features cannot be narrowed, and that band must have everyone or nobody.
         telephone = None
         if self.telephone and len(narrow) == len(speakers):
             telephone = self.telephone.adding(narrow, train, seed)
-        return Voices(list(place_of), self.extractor, committee, calibration, mixtures, telephone)
+        fingerprints = dict(zip(self.names, self.fingerprints, strict=True))
+        for name, data in speakers.items():
+            fingerprints[name] = data.fingerprints.union(fingerprints.get(name, ()))
+        return Voices(
+            list(place_of),
+            list(fingerprints.values()),
+            self.extractor,
+            committee,
+            calibration,
+            mixtures,
+            telephone,
+        )
 
     def _mixtures_with(
         self, speakers: Mapping[str, EnrolmentData], places: list[int], train: Trainer
@@ -126,6 +139,7 @@ class Voices:
         kept = [other for other in range(len(self.names)) if other != index]
         return Voices(
             [self.names[other] for other in kept],
+            [self.fingerprints[other] for other in kept],
             self.extractor,
             self.committee.keeping(kept),
             self.calibration.keeping(kept),

@@ -1,3 +1,5 @@
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,7 +7,7 @@ from numba import int64
 from numba.experimental import jitclass
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from hpso_core.mixture.engine.threads import limit_threads, serial_blas, thread_map
+from hpso_core.mixture.engine.threads import limit_threads, serial_blas, thread_count, thread_map
 
 
 def blas_threads():
@@ -17,6 +19,22 @@ def test_results_keep_their_order_when_maps_nest():
         assert thread_map(lambda n: sum(thread_map(abs, range(n))), range(50)) == [
             n * (n - 1) // 2 for n in range(50)
         ]
+
+
+def test_workers_share_the_threads_until_the_last_has_them_all():
+    together = threading.Barrier(2, timeout=60)
+
+    def job(stays):
+        together.wait()
+        counts = [thread_count()]
+        together.wait()
+        deadline = time.monotonic() + 60
+        while stays and thread_count() < 4 and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return counts + [thread_count()] * stays
+
+    with limit_threads(4):
+        assert thread_map(job, [False, True]) == [[2], [2, 4]]
 
 
 def test_an_error_reaches_the_caller_and_blas_is_restored():

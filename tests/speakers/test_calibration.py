@@ -100,6 +100,35 @@ def test_a_second_microphone_can_be_added_without_the_first_audio(enrolled, trai
     assert (system.identify(testing.by_speaker()["French"]).speaker == "French").mean() > 0.9
 
 
+def test_a_far_microphone_hardly_changes_what_the_matched_members_know(enrolled, training):
+    system = enrolled()
+    before, place = system.voices.committee, system.speakers.index("French")
+    system.enrol(
+        {"French": [through_channel(one, "laptop", seed=1) for one in training["French"]]}, extend=True
+    )
+    for member, old, new in zip(before.members, before.voices, system.voices.committee.voices, strict=True):
+        growth = new[place, :, 0].sum() / old[place, :, 0].sum()
+        assert growth > 1.7 if member.robust else 1 < growth < 1.3
+
+
+@pytest.mark.parametrize("method", ["committee", "em"])
+def test_a_folder_that_is_given_again_adds_only_its_new_recordings(method, training, testing):
+    old, new = training["French"][:-3], training["French"][-3:]
+    first = SpeakerID(method).enrol(
+        {"English": training["English"], "Russian": training["Russian"], "F": old}
+    )
+    saved = first.remove("English").rename("F", "French").to_bytes()
+    expected = SpeakerID.load(saved).enrol({"French": new}, extend=True)
+    with pytest.warns(HPSOWarning, match="had been enrolled before"):
+        found = SpeakerID.load(saved).enrol(
+            {"Russian": training["Russian"], "French": old + new}, extend=True
+        )
+    with pytest.raises(HPSOError, match="Every recording is enrolled already"):
+        found.enrol({"French": old + new}, extend=True)
+    assert not found.skipped
+    assert found.identify(testing).equals(expected.identify(testing))
+
+
 def test_features_can_join_voices_from_sound_at_the_price_of_the_telephones_band(enrolled, training, testing):
     system = enrolled().remove("French")
     first, *rest = training["French"]

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, logsumexp, softmax
 from scipy.stats import multivariate_normal
 
+from hpso_core import through_channel
 from hpso_core.speakers.enrolment import EnrolmentData
 from hpso_core.speakers.settings import CommitteeSettings
 from hpso_core.speakers.ubm.background import train_members
@@ -26,7 +27,7 @@ def speakers(seed, frames=900):
 def enrol(frames, settings, n_components):
     data = list(map(EnrolmentData, frames))
     empty = Committee.of(train_members(data, settings, n_components, 3, seed=0), settings)
-    return empty.adding(empty.statistics(data, seed=0), range(len(data)))
+    return empty.adding(data, range(len(data)), np.ones(len(data)), seed=0)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,39 @@ def test_evidence_is_the_log_likelihood_ratio_of_map_adapted_models(options):
     np.testing.assert_allclose(
         30 * committee.evidence(clips).speakers, expected / settings.members, atol=2e-3
     )
+
+
+def best_fit(white, shares, shifts, subspace):
+    """The log-likelihood of whitened gaps (T, M, L) at the likeliest session factor, by least squares."""
+    rank, roots = subspace.shape[2], np.sqrt(shares)[..., None]
+    design = np.r_[(roots[..., None] * subspace).reshape(-1, rank), np.eye(rank)]
+    gaps = np.r_[(roots * (white - shifts)).ravel(), np.zeros(rank)]
+    return -0.5 * np.linalg.lstsq(design, gaps)[1][0]
+
+
+@pytest.mark.parametrize("channel", ["unchanged", "laptop"])
+def test_the_default_score_is_that_of_the_documented_equations(channel, enrolled, testing):
+    system = enrolled()
+    clip = system.features(through_channel(testing.recordings[0].load(), channel))[:25]
+    committee, votes, likelihoods = system.voices.committee, [], []
+    for member, voices in zip(committee.members, committee.voices, strict=True):
+        x, means = clip[:, member.columns].astype(float), member.model.means[0]
+        joint = reference.joint(x, member.model.weights[0], means, member.model.variances[0])
+        shares = softmax(joint, axis=1)
+        shares /= 8 + shares.sum(axis=0)
+        shares *= len(x) / shares.sum()
+        white = np.einsum("tml,mlk->tmk", x[:, None] - means, member.whitening)
+        usual, scores = best_fit(white, shares, 0, member.sessions), []
+        for voice in voices[:2].astype(float):
+            counts, prior = voice[:, 0], 4 * len(means)
+            weights = (counts + prior * member.weights) / (counts.sum() + prior)
+            own = best_fit(white, shares, voice[:, 1:] / (counts[:, None] + 10), member.sessions)
+            scores.append(own - usual + shares.sum(axis=0) @ np.log(weights / member.weights))
+        votes.append(np.array(scores) / len(x))
+        likelihoods.append(logsumexp(joint, axis=1).mean())
+    gate = expit(0.6 + 3 * (np.mean(likelihoods[::2]) - np.mean(likelihoods[1::2])))
+    expected = gate * np.mean(votes[::2], axis=0) + (1 - gate) * np.mean(votes[1::2], axis=0)
+    np.testing.assert_allclose(committee.evidence([clip]).speakers[0, :2], expected, atol=1e-3)
 
 
 def test_long_speech_gives_the_same_statistics_in_parts(monkeypatch):

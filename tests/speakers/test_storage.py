@@ -74,6 +74,7 @@ def test_damaged_foreign_and_newer_files_get_a_clear_error(enrolled, tmp_path):
         bytes(flipped),
         foreign.getvalue(),
         rewritten(content, {"speakers": ["only one"]}),
+        rewritten(content, {"fingerprints": [[]]}),
         rewritten(content, {"rate": 10**9}),
         rewritten(content, mixtures=np.zeros((5, 16, 49))),
         rewritten(content, trials=np.array([print], object)),

@@ -11,7 +11,7 @@ from hpso_core.speakers.settings import WIDE, CommitteeSettings
 from hpso_core.speakers.ubm.model import UBM
 from hpso_core.speakers.ubm.sessions import colour_subspace, session_subspace
 
-MAX_COMPONENTS = 128
+COMPONENTS_SCALE, MAX_COMPONENTS = 0.09, 128
 BACKGROUND_FRAMES = 120_000
 # Pseudo-speakers stand for everybody else, without whom a few voices would be the whole world.
 WARPS = (-0.17, 0.17, -0.13, 0.13, -0.085, 0.085, -0.04, 0.04)
@@ -51,9 +51,7 @@ def train_members(
         with_degraded = _labelled(
             [np.vstack([own[::2], *degraded.get(s, ())]) for s, own in enumerate(clean)]
         )
-    # A closer fit helps on speech, and hurts on a small table. Members gain by differing, so steps are few.
-    per_root_frame, steps = (0.55, 10) if n_cepstra else (0.4, 6)
-    size = min(n_components or int(np.clip(per_root_frame * len(x) ** 0.5, 1, MAX_COMPONENTS)), len(x))
+    size = min(n_components or int(np.clip(COMPONENTS_SCALE * len(x) ** (2 / 3), 1, MAX_COMPONENTS)), len(x))
     correlations = x.shape[1] <= WIDE if settings.correlations is None else settings.correlations
     streams, sharing = rng.spawn(settings.members), 2 if augment else 1
     n_views = -(-settings.members // sharing)
@@ -63,7 +61,7 @@ def train_members(
         seen, robust = int(np.ceil(shares[k // sharing] * n_cepstra)), augment and k % 2 == 0
         columns = np.r_[:seen, n_cepstra : x.shape[1]]
         frames = with_degraded if robust else (x, labels)
-        member = replace(UBM.train(*frames, columns, size, steps, correlations, streams[k]), robust=robust)
+        member = replace(UBM.train(*frames, columns, size, correlations, streams[k]), robust=robust)
         if not (settings.sessions and seen):
             return member
         colour = ROBUST_COLOUR if robust else MATCHED_COLOUR

@@ -58,7 +58,7 @@ class Committee:
         shapes = [(0, len(member.counts), 1 + len(member.columns)) for member in members]
         return cls(settings, members, [np.empty(shape, np.float32) for shape in shapes])
 
-    def statistics(self, speakers: Sequence[EnrolmentData], seed: int | None) -> list[np.ndarray]:
+    def _statistics(self, speakers: Sequence[EnrolmentData], seed: int | None) -> list[np.ndarray]:
         """As in `voices`. They are sums, so those of more speech can simply be added."""
 
         def of_speaker(data: EnrolmentData) -> list[np.ndarray]:
@@ -82,13 +82,28 @@ class Committee:
 
         return [np.array(own) for own in zip(*thread_map(of_speaker, speakers), strict=True)]
 
-    def adding(self, statistics: list[np.ndarray], places: Sequence[int]) -> Committee:
-        """With these statistics added to the speakers at `places`. Those past the last are new speakers."""
+    def adding(
+        self, speakers: Sequence[EnrolmentData], places: Sequence[int], shares: np.ndarray, seed: int | None
+    ) -> Committee:
+        """With this speech added to the speakers at `places`. Those past the last are new speakers.
+
+        Matched members count each one's speech by its entry in `shares`, and robust ones in full.
+        """
         voices = []
-        for old, new in zip(self.voices, statistics, strict=True):
+        for member, old, new in zip(self.members, self.voices, self._statistics(speakers, seed), strict=True):
             voices.append(np.pad(old, [(0, max(max(places) + 1 - len(old), 0)), (0, 0), (0, 0)]))
-            voices[-1][list(places)] += new
+            voices[-1][list(places)] += new if member.robust else shares[:, None, None] * new
         return replace(self, voices=voices)
+
+    def matched_shares(self, speakers: Sequence[EnrolmentData], places: Sequence[int]) -> np.ndarray:
+        """For `adding`. More speech of a known voice counts as far as the matched members would judge it.
+
+        Otherwise a second microphone would blur what they know of the first.
+        """
+        shares = np.ones(len(places), np.float32)
+        if known := [s for s, place in enumerate(places) if place < len(self.voices[0])]:
+            shares[known] -= self.evidence([speakers[s].frames[:SLAB] for s in known]).mismatch
+        return shares
 
     def frames_of(self, speaker: int) -> float:
         return float(self.voices[0][speaker, :, 0].sum())

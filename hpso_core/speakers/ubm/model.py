@@ -14,6 +14,8 @@ from hpso_core.mixture.model import Mixture
 from hpso_core.training.run import fit
 
 FRAMES_PER_COMPONENT = 150
+# Members gain by differing, so steps are few. A larger mixture needs more of them to settle.
+EM_STEPS, COMPONENTS_PER_STEP = (6, 10), 12
 PRIOR_FRAMES = 25  # a component's covariance is drawn to the common one as if by this many frames
 SLAB = 8192  # frames whose posteriors are held at once
 
@@ -36,7 +38,6 @@ class UBM:
         speakers: np.ndarray,
         columns: np.ndarray,
         n_components: int,
-        em_steps: int,
         correlations: bool,
         rng: np.random.Generator,
     ) -> UBM:
@@ -46,13 +47,11 @@ class UBM:
         spread = sample.var(axis=0, dtype=float)
         variances = np.tile(np.where(spread > 0, spread / 2, 1), (n_components, 1))
         start = Mixture(np.full(n_components, 1 / n_components), sample[:n_components], variances)
-        model = fit(
-            sample, n_components, method="em", init=start, max_iter=em_steps, variance_floor=0.1
-        ).model
+        steps = int(np.clip(n_components // COMPONENTS_PER_STEP, *EM_STEPS))
+        model = fit(sample, n_components, method="em", init=start, max_iter=steps, variance_floor=0.1).model
         if correlations:
-            whitening = np.linalg.inv(np.linalg.cholesky(_within_speakers(x, speakers, model))).transpose(
-                0, 2, 1
-            )
+            roots = np.linalg.cholesky(_within_speakers(x, speakers, model))
+            whitening = np.linalg.inv(roots).transpose(0, 2, 1)
         else:
             whitening = 1 / np.sqrt(model.variances[:, None])
         counts, shifts = (len(x) * model.weights).astype(np.float32), np.zeros(model.means.shape, np.float32)
@@ -85,9 +84,8 @@ class UBM:
 
     def baum_welch_statistics(self, x: np.ndarray) -> np.ndarray:
         """`statistics` summed over any number of frames, (M, 1 + L): all that is kept of a speaker."""
-        return np.sum(
-            [self.statistics(slab, np.array([0, len(slab)]))[0][:, 0] for slab in batches(x, SLAB)], axis=0
-        )
+        slabs = [self.statistics(slab, np.array([0, len(slab)]))[0] for slab in batches(x, SLAB)]
+        return np.sum(slabs, axis=0)[:, 0]
 
 
 def whitened(steps: np.ndarray, whitening: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ from hpso_core.speech.corpus.recording import Recording, content_hash
 from hpso_core.speech.corpus.report import Report
 from hpso_core.speech.settings import FrontEnd
 
+FINGERPRINT = 16  # hexadecimal digits
+
 
 @dataclass(frozen=True, eq=False)
 class Speech:
@@ -33,6 +35,12 @@ class Speech:
     @cached_property
     def portable(self) -> Speech:
         return replace(self, recordings=[recording.portable() for recording in self.recordings])
+
+    @property
+    def fingerprints(self) -> frozenset[str]:
+        """Short hashes, by which these recordings are known again."""
+        own = zip(self.hashes, self.recordings, strict=True)
+        return frozenset(digest[:FINGERPRINT] for digest, recording in own if not _is_one_frame(recording))
 
     def contents(self) -> list[Audio | np.ndarray]:
         return [recording.load() for recording in self.recordings]
@@ -50,6 +58,7 @@ class Part:
     keep: Callable[[Utterance], Any]
     combine: Callable[[list[Any], Speech, Extractor], Any]
     tests: Part | None = None  # the part that this one is the test set for
+    enrolled: Mapping[str, frozenset[str]] = field(default_factory=dict)  # `fingerprints` to pass over
     speakers: dict[str, Any] = field(default_factory=dict)  # what `combine` returned
     speech: dict[str, Speech] = field(default_factory=dict)
 
@@ -132,7 +141,8 @@ class FeatureLoader:
             read = self._map(partial(self._read, part, trained), recordings)
             outcomes.update(zip(recordings, read, strict=True))
             yield len(recordings)
-        usable = [(name, self._usable(own, outcomes)) for name, own in speakers]
+        fresh = [(name, self._not_enrolled(part, own, outcomes)) for name, own in speakers]
+        usable = [(name, self._usable(own, outcomes)) for name, own in fresh if own]
         made = self._map(partial(self._combine, part), usable)
         for (name, own), combined in zip(usable, made, strict=True):
             if isinstance(combined, HPSOError):
@@ -161,6 +171,22 @@ class FeatureLoader:
         if content.shortfall:
             self._notes.append(f"{recording.name}: {content.shortfall}")
         return _Usable(recording, digest, content.seconds, part.keep(utterance))
+
+    def _not_enrolled(
+        self, part: Part, recordings: list[Recording], outcomes: Mapping[Recording, _Usable | HPSOError]
+    ) -> list[Recording]:
+        """Of one speaker. A folder that has grown is often given again whole, which is no fault."""
+        speaker, enrolled = recordings[0].speaker, part.enrolled.get(recordings[0].speaker, ())
+        fresh = [
+            one
+            for one in recordings
+            if isinstance(read := outcomes[one], HPSOError) or read.hash[:FINGERPRINT] not in enrolled
+        ]
+        if repeats := len(recordings) - len(fresh):
+            self._notes.append(
+                f"{speaker}: {repeats} of the recordings had been enrolled before. Each counts once."
+            )
+        return fresh
 
     def _usable(
         self, recordings: list[Recording], outcomes: Mapping[Recording, _Usable | HPSOError]
