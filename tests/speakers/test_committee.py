@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logsumexp, softmax
 from scipy.stats import multivariate_normal
@@ -10,6 +11,7 @@ from hpso_core.speakers.enrolment import EnrolmentData
 from hpso_core.speakers.settings import CommitteeSettings
 from hpso_core.speakers.ubm.background import train_members
 from hpso_core.speakers.ubm.committee import SATURATION, Committee
+from hpso_core.speakers.ubm.model import PRIOR_FRAMES, UBM
 from hpso_core.speakers.ubm.sessions import SessionScorer, colour_subspace, session_subspace
 from tests import reference
 
@@ -113,6 +115,19 @@ def test_whitening_measures_variation_within_a_speaker():
     enrolled = [rng.normal(size=(5000, 3)) @ SHEAR + rng.normal(0, 5, 3) for _ in range(4)]
     whitening = enrol(enrolled, CommitteeSettings(members=1), 1).members[0].whitening[0]
     np.testing.assert_allclose(whitening.T @ SHEAR.T @ SHEAR @ whitening, np.eye(3), atol=0.06)
+
+
+def test_each_components_covariance_is_about_each_speakers_own_mean_in_it():
+    x, who = np.vstack(speakers(0)), np.repeat(range(4), len(speakers(0)[0]))
+    member = UBM.train(x, who, np.arange(3), 5, True, np.random.default_rng(0))
+    weights, means, variances = (part[0] for part in member.model.parameters)
+    cells = pd.DataFrame(x).groupby([owners := reference.joint(x, weights, means, variances).argmax(1), who])
+    gaps, freedom = x - cells.transform("mean").to_numpy(), (cells.size() - 1).groupby(level=0).sum()
+    common = (gaps.T @ gaps + 3 * np.diag(weights @ variances)) / (freedom.sum() + 3)
+    for i, whitening in enumerate(member.whitening):
+        own = gaps[owners == i]
+        expected = (own.T @ own + PRIOR_FRAMES * common) / (freedom[i] + PRIOR_FRAMES)
+        np.testing.assert_allclose(whitening.T @ expected @ whitening, np.eye(3), atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))
