@@ -33,7 +33,7 @@ def test_bandwidth_alone_neither_wins_nor_loses(pair, method):
     voice, options = speech("Russian", "train", 20), {"method": method, "seed": 0}
     wide, narrow = (edits.record(pair, "Guest", audio)[0] for audio in (with_treble(voice), voice))
     for source, expected in {"French": "French", "Russian": "Guest"}.items():
-        clip = speech(source)
+        clip = speech(source, seconds=12)
         plain, bright = hear(wide, clip, options), hear(wide, with_treble(clip), options)
         assert plain.closest == bright.closest == expected and plain.known and bright.known
         lead = np.diff(np.sort(plain.scores))[-1]
