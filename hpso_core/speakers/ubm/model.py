@@ -97,16 +97,13 @@ def _within_speakers(x: np.ndarray, speakers: np.ndarray, model: Mixture) -> np.
     """Each component's covariance (M, L, L) about each speaker's own mean in it."""
     M, L = model.means.shape
     owners = np.concatenate([posteriors(model.batch, slab).argmax(axis=1) for slab in batches(x, SLAB)])
-    # A cell holds one speaker's frames in one component.
-    order = np.lexsort([speakers, owners])
-    x, owners, speakers = x.take(order, axis=0), owners[order], speakers[order]
-    starts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(speakers, prepend=-1))
-    sizes = np.diff(starts, append=len(x))
-    means = np.add.reduceat(x, starts, dtype=float) / sizes[:, None]
-    x -= means.astype(x.dtype).repeat(sizes, axis=0)
-    components = (gaps.astype(float) for gaps in np.split(x, owners.searchsorted(range(1, M))))
-    scatter = np.array([gaps.T @ gaps for gaps in components])
-    freedom = np.bincount(owners[starts], sizes - 1, M)[:, None, None]
+    scatter, freedom = np.zeros((M, L, L)), np.zeros((M, 1, 1))
+    for i, rows in enumerate(np.split(np.lexsort([speakers, owners]), np.bincount(owners).cumsum()[:-1])):
+        own, sizes = x.take(rows, axis=0).astype(float), np.bincount(speakers[rows])
+        sizes = sizes[sizes > 0]
+        means = np.add.reduceat(own, sizes.cumsum() - sizes) / sizes[:, None]
+        own -= means.repeat(sizes, axis=0)
+        scatter[i], freedom[i] = own.T @ own, len(rows) - len(sizes)
     diagonal = np.diag(model.weights @ model.variances)
     common = (scatter.sum(axis=0) + L * diagonal) / (freedom.sum() + L)
     return (scatter + PRIOR_FRAMES * common) / (freedom + PRIOR_FRAMES)
