@@ -183,7 +183,7 @@ class SpeakerID:
         if background is not None:
             corpora.append(load_corpus(background, features=corpus.feature_names or None))
         telephone = bool(voices.telephone) if voices else self.telephone
-        enrolled = dict(zip(voices.names, voices.fingerprints, strict=True)) if voices else {}
+        enrolled = voices.fingerprints_by_name() if voices else {}
         own, *others = parts = [for_enrolment(each, telephone, enrolled) for each in corpora]
         loader = FeatureLoader(parts, voices.extractor if voices else self.front_end)
         with watching(progress) as show:
@@ -191,10 +191,9 @@ class SpeakerID:
                 show(now)
             report = loader.report()
             if not all(part.speakers for part in parts):
-                reason = next(
-                    iter(report.skipped.values()), "Every recording is enrolled already. Give new ones."
-                )
-                raise HPSOError(f"No speaker has usable speech. {reason}")
+                if not report.skipped:
+                    raise HPSOError("Every recording is enrolled already. Give new ones.")
+                raise HPSOError(f"No speaker has usable speech. {next(iter(report.skipped.values()))}")
             show(Progress("Training", 0, 2))
             if voices is None:
                 extra = [data for part in others for data in part.speakers.values()]

@@ -98,7 +98,7 @@ class Voices:
         telephone = None
         if self.telephone and len(narrow) == len(speakers):
             telephone = self.telephone.adding(narrow, train, seed)
-        fingerprints = dict(zip(self.names, self.fingerprints, strict=True))
+        fingerprints = self.fingerprints_by_name()
         for name, data in speakers.items():
             fingerprints[name] = data.fingerprints.union(fingerprints.get(name, ()))
         return Voices(
@@ -110,6 +110,9 @@ class Voices:
             mixtures,
             telephone,
         )
+
+    def fingerprints_by_name(self) -> dict[str, frozenset[str]]:
+        return dict(zip(self.names, self.fingerprints, strict=True))
 
     def _mixtures_with(
         self, speakers: Mapping[str, EnrolmentData], places: list[int], train: Trainer

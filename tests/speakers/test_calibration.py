@@ -123,7 +123,7 @@ def test_a_folder_that_is_given_again_adds_only_its_new_recordings(method, train
         found = SpeakerID.load(saved).enrol(
             {"Russian": training["Russian"], "French": old + new}, extend=True
         )
-    with pytest.raises(HPSOError, match="Every recording is enrolled already"):
+    with pytest.raises(HPSOError, match=r"^Every recording is enrolled already"):
         found.enrol({"French": old + new}, extend=True)
     assert not found.skipped
     assert found.identify(testing).equals(expected.identify(testing))

@@ -80,7 +80,7 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 def thread_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[function(item) for item in items]` on all cores.
 
-    Work that `function` starts stays on its thread, until other workers run out of items and leave it theirs.
+    Work that `function` starts gets an equal share of the threads, which grows as other workers finish.
     """
     threads = thread_count()
     workers = min(threads, len(items))

@@ -102,7 +102,8 @@ class Committee:
         """
         shares = np.ones(len(places), np.float32)
         if known := [s for s, place in enumerate(places) if place < len(self.voices[0])]:
-            shares[known] -= self.evidence([speakers[s].frames[:SLAB] for s in known]).mismatch
+            one_voice = self.keeping([0])  # only the UBMs decide, so the roster need not be adapted
+            shares[known] -= one_voice.evidence([speakers[s].frames[:SLAB] for s in known]).mismatch
         return shares
 
     def frames_of(self, speaker: int) -> float:
