@@ -5,7 +5,7 @@ docs/algorithm.md gives the formula.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,10 +42,11 @@ class Calibration:
     trials: np.ndarray  # of `TRIAL`
     n_speakers: int
     noise_variance: float  # a clip whose `feature_variance` is this may as well be steady noise as speech
+    robust: bool = True  # whether any member of the committee has learnt from changed channels
 
     def adding(self, trials: np.ndarray) -> Calibration:
         n_speakers = max(self.n_speakers, trials["speaker"].max() + 1)
-        return Calibration(np.concatenate([self.trials, trials]), int(n_speakers), self.noise_variance)
+        return replace(self, trials=np.concatenate([self.trials, trials]), n_speakers=int(n_speakers))
 
     def keeping(self, speakers: Sequence[int]) -> Calibration:
         """These must be in rising order."""
@@ -53,7 +54,7 @@ class Calibration:
         trials = trials[np.isin(trials["model"], speakers)]
         for role in ("speaker", "model"):
             trials[role] = np.searchsorted(speakers, trials[role])
-        return Calibration(trials, len(speakers), self.noise_variance)
+        return replace(self, trials=trials, n_speakers=len(speakers))
 
     @property
     def threshold(self) -> float:
@@ -85,9 +86,9 @@ class Calibration:
 
     def error_rates(self, changed: bool) -> pd.DataFrame:
         """Of the trials in the enrolment's own channel or in `changed` ones, with a row for each length."""
-        chosen, rivals, rows = self.trials["changed"] == changed, self.n_speakers - 1, {}
-        for frames in np.unique(self.trials["frames"][chosen]):
-            here = chosen & (self.trials["frames"] == frames)
+        chosen, rivals, rows = self.trials[self.trials["changed"] == changed], self.n_speakers - 1, {}
+        for frames in np.unique(chosen["frames"]):
+            here = chosen[chosen["frames"] == frames]
             known, accepted = self._passing(here, self.threshold), self._passing(here, 0)
             # A stranger must fail against everyone, of whom one may be near. Without rivals, assume so.
             near = NEAR_CHANCE if known[RIVAL] else 1
@@ -97,13 +98,16 @@ class Calibration:
             rows[frames] = [*identifying, 0, 1 - accepted[TARGET], false_claims]
         return pd.DataFrame(list(rows.values()), np.array(list(rows)), COLUMNS, float)
 
-    def _passing(self, rows: np.ndarray, threshold: float) -> np.ndarray:
+    def _passing(self, trials: np.ndarray, threshold: float) -> np.ndarray:
         """For each kind of trial, the share of these that reach the threshold.
 
         Half a trial is added on each side, since a few without an error do not show that there is none.
         """
-        kinds, weights = self.trials["kind"][rows], self._weights[rows]
-        passes, counts = self._design[rows] @ self._coefficients >= threshold, np.bincount(kinds, minlength=3)
+        kinds, weights = trials["kind"], self._weights(trials)
+        passes, counts = (
+            self._design(trials) @ self._coefficients >= threshold,
+            np.bincount(kinds, minlength=3),
+        )
         shares = np.bincount(kinds, weights * passes, 3) / np.maximum(np.bincount(kinds, weights, 3), 1e-300)
         return (shares * counts + 0.5 * (counts > 0)) / (counts + 1)
 
@@ -115,8 +119,23 @@ class Calibration:
         normalised = claims["match"] + mismatch * UNKNOWN_RELIEF * claims["unknown"]
         normalised -= COHORT_WEIGHT * (1 + mismatch) * cohort
         evidence = [1, normalised, self._levels[claims["model"]], mismatch]
+        if self._weighs_unknown:
+            evidence.append(claims["unknown"])
         trust = frames / (frames + HALF_TRUSTED_FRAMES)
         return [np.ones(1), np.sqrt(HALF_TRUSTED_FRAMES / frames), *(trust * term for term in evidence)]
+
+    @cached_property
+    def _weighs_unknown(self) -> bool:
+        """Whether the regression also fits the unknown voice's weight, whose usual value suits mel cepstra.
+
+        Other features have no changed trials. Files of version 1 did not record that score.
+        """
+        return not self.trials["changed"].any() and bool(self.trials["unknown"].all())
+
+    @cached_property
+    def _fitted_trials(self) -> np.ndarray:
+        """Without robust members, changed trials would only teach that no match can be trusted."""
+        return self.trials if self.robust else self.trials[~self.trials["changed"]]
 
     @cached_property
     def _levels(self) -> np.ndarray:
@@ -124,34 +143,33 @@ class Calibration:
 
         It is high for somebody whose microphone the others lack, as it is for any stranger who uses it.
         """
-        own = self.trials[self.trials["kind"] != RIVAL]
+        own = self._fitted_trials[self._fitted_trials["kind"] != RIVAL]
         weights = own["frames"].clip(None, HALF_TRUSTED_FRAMES)
         levels = np.bincount(own["speaker"], weights * own["match"]) / np.bincount(own["speaker"], weights)
         return levels - levels.mean()
 
     @cached_property
     def _usual_cohort(self) -> float:
-        own = self.trials[self.trials["kind"] != RIVAL]
+        own = self._fitted_trials[self._fitted_trials["kind"] != RIVAL]
         return float(np.average(own["cohort"], weights=own["cohort_size"] + 1e-9))
 
-    @cached_property
-    def _design(self) -> np.ndarray:
-        return np.column_stack(np.broadcast_arrays(*self._terms(self.trials)))
+    def _design(self, trials: np.ndarray) -> np.ndarray:
+        return np.column_stack(np.broadcast_arrays(*self._terms(trials)))
 
-    @cached_property
-    def _weights(self) -> np.ndarray:
+    def _weights(self, trials: np.ndarray) -> np.ndarray:
         """Models count alike, however many trials each has. A clip has one target and S - 1 rivals."""
-        groups = 3 * self.trials["model"].astype(int) + self.trials["kind"]
-        weights, kinds = 1 / np.bincount(groups)[groups], self.trials["kind"]
+        groups = 3 * trials["model"].astype(int) + trials["kind"]
+        weights, kinds = 1 / np.bincount(groups)[groups], trials["kind"]
         totals = np.array([1, self.n_speakers - 1, near_impostors(self.n_speakers)])
         # A stranger is near above all at the speaker's own microphone.
-        share = np.where((kinds == PSEUDO_IMPOSTOR) & self.trials["changed"], NEAR_WHEN_CHANGED, 1)
+        share = np.where((kinds == PSEUDO_IMPOSTOR) & trials["changed"], NEAR_WHEN_CHANGED, 1)
         return share * weights * totals[kinds] / np.bincount(kinds, weights)[kinds]
 
     @cached_property
     def _coefficients(self) -> np.ndarray:
-        is_target = self.trials["kind"] == TARGET
-        return logistic_regression(self._design, is_target, self._weights, -self.threshold)
+        trials = self._fitted_trials
+        is_target = trials["kind"] == TARGET
+        return logistic_regression(self._design(trials), is_target, self._weights(trials), -self.threshold)
 
 
 def logistic_regression(X: np.ndarray, y: np.ndarray, weights: np.ndarray, offset: float) -> np.ndarray:

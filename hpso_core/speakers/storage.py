@@ -174,7 +174,8 @@ class _Band:
         own = self._mixtures("mixtures", len(names), L, kind) if kind else None
         fingerprints = list(map(frozenset, self.header.get("fingerprints", [()] * len(names))))
         _need(len(fingerprints) == len(names), "its fingerprints are wrong")
-        return Voices(names, fingerprints, extractor, committee, self._calibration(len(names)), own)
+        calibration = self._calibration(len(names), committee.robust)
+        return Voices(names, fingerprints, extractor, committee, calibration, own)
 
     def _member(self, k: int, robust: bool, n_features: int) -> UBM:
         columns = np.arange(n_features)[self._array(f"columns_{k}", None)]
@@ -186,7 +187,7 @@ class _Band:
         sessions = self._array(f"sessions_{k}", M, L, None) if has_sessions else None
         return UBM(columns, model, whitening, crowd[:, 0], crowd[:, 1:], bool(robust), sessions)
 
-    def _calibration(self, n_speakers: int) -> Calibration:
+    def _calibration(self, n_speakers: int, robust: bool) -> Calibration:
         trials, everyone = self.arrays[f"{self.prefix}trials"], np.arange(n_speakers)
         _need(
             trials.dtype == TRIAL
@@ -198,7 +199,7 @@ class _Band:
             and np.isfinite([trials[name] for name in ("match", "mismatch", "unknown", "cohort")]).all(),
             "its trials are wrong",
         )
-        return Calibration(trials, n_speakers, float(self._array("noise", 1)[0]))
+        return Calibration(trials, n_speakers, float(self._array("noise", 1)[0]), robust)
 
     def _mixtures(self, key: str, count: int, n_features: int, kind: str = "diag") -> Batch:
         batch = Batch(self._array(key, count, None, numbers_per_component(n_features, kind)), kind)

@@ -37,7 +37,11 @@ HEAT = 64  # speakers who rehearse against each other: everyone against everyone
 COHORT = 4  # speakers of a heat, and the same share of a larger roster
 IMPOSTOR_WARPS = (0.06, 0.2)
 FEW_SPEAKERS, LONE_SHARE = 8, 0.55
-WARP_SHARES = {"wide": 1, "narrow": 0.7, "telephone": 0.55}  # in less of the band, real voices are more alike
+WARP_SHARES = {"wide": 1, "narrow": 1, "telephone": 0.7}  # in less of the band, real voices are more alike
+PITCH_WARP_SHARES = {"wide": 1, "narrow": 0.7, "telephone": 0.55}
+# Held-out speech is from the enrolment's own sitting, and another day's scores about half as much. So targets
+# lose this share of their score. Not in less of the band, where that would mostly let strangers in.
+LATER_LOSS = 0.25
 
 
 def cohort_scores(scores: np.ndarray) -> np.ndarray:
@@ -97,6 +101,9 @@ def _heat(
         trials["cohort"] = cohorts[:, models].reshape(trials.shape)
         trials["cohort_size"] = np.where(models == speaker, S - 1, S - 2)
         trials["kind"][impostor] = PSEUDO_IMPOSTOR
+        if data.spectra and data.spectra.band == "wide":
+            own_scores = evidence.speakers[:, speaker].reshape(trials.shape[:2])
+            trials["match"][~impostor, :, 0] -= LATER_LOSS * own_scores[~impostor]
         return np.concatenate([trials[~impostor].ravel(), trials[impostor, :, 0].ravel()])
 
     return np.concatenate(thread_map(of_speaker, list(zip(held_out, places, strict=True))))
@@ -108,10 +115,11 @@ def _warps(data: EnrolmentData, count: int, n_speakers: int, rng: np.random.Gene
     warps = signs * np.interp(rng.permutation(count) + rng.random(), [0, count], IMPOSTOR_WARPS)
     if not data.spectra:
         return warps
-    # UBMs that resolve the pitch, and know only a few voices, tell those from their own warps too easily.
-    resolves_pitch = 2 * data.spectra.front_end.n_cepstra > data.spectra.front_end.n_mels
-    share = np.interp(n_speakers, [1, FEW_SPEAKERS], [LONE_SHARE, 1]) if resolves_pitch else 1
-    return warps * share * WARP_SHARES[data.spectra.band]
+    band, front_end = data.spectra.band, data.spectra.front_end
+    if 2 * front_end.n_cepstra <= front_end.n_mels:
+        return warps * WARP_SHARES[band]
+    # UBMs that resolve the pitch tell a voice from its own warps too easily, most of all with few voices.
+    return warps * np.interp(n_speakers, [1, FEW_SPEAKERS], [LONE_SHARE, 1]) * PITCH_WARP_SHARES[band]
 
 
 def _clips(

@@ -67,11 +67,14 @@ class Voices:
         """Train the background models for these speakers. Nobody is enrolled yet."""
         front_end = extractor.front_end
         are_cepstra = extractor.n_features == front_end.n_features and not front_end.function
-        # Full covariances would remember the frames that calibrate them. Diagonal ones hardly can.
-        training = [data if settings.correlations is False else data.split()[0] for data in speakers]
-        training += background
+        # Full covariances would remember the frames that calibrate them, and so would a lone speaker's UBM.
+        hears_all = settings.correlations is False and len(speakers) > 1
+        training = [data if hears_all else data.split()[0] for data in speakers] + background
         members = train_members(training, settings, n_components, front_end.n_cepstra * are_cepstra, seed)
-        calibration = Calibration(np.empty(0, TRIAL), 0, _noise_variance(extractor, speakers))
+        committee = Committee.of(members, settings)
+        calibration = Calibration(
+            np.empty(0, TRIAL), 0, _noise_variance(extractor, speakers), committee.robust
+        )
         telephone = None
         if speakers[0].telephone and extractor.telephone and not _are_calls(speakers, extractor):
             own, others = (
@@ -79,7 +82,7 @@ class Voices:
             )
             fewer = replace(settings, members=int(np.ceil(TELEPHONE_SHARE * settings.members)))
             telephone = cls.prepare(own, others, extractor.telephone, fewer, n_components, seed)
-        return cls([], [], extractor, Committee.of(members, settings), calibration, None, telephone)
+        return cls([], [], extractor, committee, calibration, None, telephone)
 
     def adding(
         self, speakers: Mapping[str, EnrolmentData], train: Trainer | None, seed: int | None

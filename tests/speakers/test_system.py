@@ -81,6 +81,31 @@ def test_strangers_are_turned_away_about_as_often_as_expected(training, testing)
     assert expected.iloc[0].sum() > 2 * expected.iloc[-1].sum()
 
 
+def open_set_rates(rosters, training, testing, **settings):
+    """The shares of enrolled speakers' recordings that are named, and of strangers' that are rejected."""
+    named, rejected = [], []
+    for roster in rosters:
+        system = SpeakerID(**settings).enrol({name: training[name] for name in roster})
+        answers, known = system.identify(testing), np.isin(truth(testing), roster)
+        named.append((answers.known & (answers.speaker == truth(testing)))[known].mean())
+        rejected.append(1 - answers.known[~known].mean())
+    return np.mean(named), np.mean(rejected)
+
+
+@pytest.mark.parametrize("method", ["ubm", "em"])
+@pytest.mark.parametrize("size", [1, 2])
+def test_the_other_systems_know_their_own_speakers_too(training, testing, method, size):
+    rosters = [np.roll(list(training), turn)[:size] for turn in range(len(training))]
+    assert min(open_set_rates(rosters, training, testing, method=method, telephone=False)) > 0.75
+
+
+def test_speakers_from_a_table_are_known_and_its_strangers_are_not():
+    training, testing = japanese_vowels().split()
+    rosters = np.reshape(training.speakers[:8], (4, 2))
+    named, rejected = open_set_rates(rosters, training.by_speaker(), testing)
+    assert named > 0.6 and rejected > 0.85
+
+
 def test_two_speakers_with_ten_seconds_each(training, testing):
     pair = ["English", "Russian"]
     joined = {name: np.concatenate([one.load().signal for one in training[name]]) for name in pair}

@@ -58,6 +58,10 @@ class Committee:
         shapes = [(0, len(member.counts), 1 + len(member.columns)) for member in members]
         return cls(settings, members, [np.empty(shape, np.float32) for shape in shapes])
 
+    @property
+    def robust(self) -> bool:
+        return any(member.robust for member in self.members)
+
     def _statistics(self, speakers: Sequence[EnrolmentData], seed: int | None) -> list[np.ndarray]:
         """As in `voices`. They are sums, so those of more speech can simply be added."""
 
@@ -67,7 +71,7 @@ class Committee:
 
         def of_part(data: EnrolmentData) -> list[np.ndarray]:
             both = data.frames
-            if data.spectra and any(member.robust for member in self.members):
+            if data.spectra and self.robust:
                 copy = data.degraded(-(-len(data.frames) // COPY_STRETCH), COPY_STRETCH, data.random(seed))
                 both = np.vstack([data.frames, *copy])
             # The copy says nothing new about the voice, so the two together count as one.
