@@ -19,7 +19,8 @@ from hpso_core.speakers.ubm.committee import Evidence
 HALF_TRUSTED_FRAMES, HALF_TRUSTED_COHORT = 100, 4
 COHORT_WEIGHT, UNKNOWN_RELIEF = 0.4, 0.25
 NEAR_CHANCE = 1 / 3  # that a stranger is as near to some speaker as a pseudo-impostor is
-NEAR_WHEN_CHANGED = 0.4
+NEAR_WHEN_CHANGED = 0.4  # a stranger is near above all at the speaker's own microphone
+NEAR_WHEN_SHIFTED = 0.6  # a random shift of other features often leaves the voice as it was
 RIDGE = 0.007  # the trials are few and easier than life, so the regression must not grow too sure
 NOISE_SLOPE = 10  # nats for speech against steady noise, for each factor of e in the variance
 COLUMNS = (
@@ -119,17 +120,14 @@ class Calibration:
         normalised = claims["match"] + mismatch * UNKNOWN_RELIEF * claims["unknown"]
         normalised -= COHORT_WEIGHT * (1 + mismatch) * cohort
         evidence = [1, normalised, self._levels[claims["model"]], mismatch]
-        if self._weighs_unknown:
+        if self._has_other_features:  # how much an unknown voice's score should count depends on them
             evidence.append(claims["unknown"])
         trust = frames / (frames + HALF_TRUSTED_FRAMES)
         return [np.ones(1), np.sqrt(HALF_TRUSTED_FRAMES / frames), *(trust * term for term in evidence)]
 
     @cached_property
-    def _weighs_unknown(self) -> bool:
-        """Whether the regression also fits the unknown voice's weight, whose usual value suits mel cepstra.
-
-        Other features have no changed trials. Files of version 1 did not record that score.
-        """
+    def _has_other_features(self) -> bool:
+        """Only mel cepstra have changed trials. Those of version 1 lack them too, but also `unknown`."""
         return not self.trials["changed"].any() and bool(self.trials["unknown"].all())
 
     @cached_property
@@ -161,8 +159,8 @@ class Calibration:
         groups = 3 * trials["model"].astype(int) + trials["kind"]
         weights, kinds = 1 / np.bincount(groups)[groups], trials["kind"]
         totals = np.array([1, self.n_speakers - 1, near_impostors(self.n_speakers)])
-        # A stranger is near above all at the speaker's own microphone.
-        share = np.where((kinds == PSEUDO_IMPOSTOR) & trials["changed"], NEAR_WHEN_CHANGED, 1)
+        near = NEAR_WHEN_SHIFTED if self._has_other_features else 1
+        share = np.where(kinds == PSEUDO_IMPOSTOR, np.where(trials["changed"], NEAR_WHEN_CHANGED, near), 1)
         return share * weights * totals[kinds] / np.bincount(kinds, weights)[kinds]
 
     @cached_property

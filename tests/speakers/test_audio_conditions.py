@@ -9,6 +9,7 @@ from scipy.signal import ellip, sosfilt
 
 from hpso_core import SpeakerID, through_channel
 from hpso_core.errors import HPSOWarning
+from hpso_core.speakers.trials import TARGET
 from tests.sounds import FORMATS, encode, hum
 
 RATE = 8000
@@ -107,6 +108,17 @@ def test_bandwidth_never_decides(training, testing, claimed_rate):
     for features in ({}, {"pre_emphasis": 0}):
         answers = SpeakerID("ubm", front_end=features, telephone=False).enrol(pair).identify(swapped)
         assert "would decide" in answers.error[0] and answers.speaker[1] == "French"
+
+
+def test_only_the_wide_bands_targets_are_marked_down_for_a_later_day(training, monkeypatch):
+    speakers = {name: wideband(training[name][:6]) for name in ("English", "French")}
+    later = SpeakerID(members=2).enrol(speakers).voices
+    monkeypatch.setattr("hpso_core.speakers.trials.LATER_LOSS", 0)
+    at_once = SpeakerID(members=2).enrol(speakers).voices
+    found, plain = later.calibration.trials, at_once.calibration.trials
+    expected = np.where(plain["kind"] == TARGET, 0.75, 1) * (plain["match"] + plain["unknown"])
+    np.testing.assert_allclose(found["match"] + found["unknown"], expected, atol=1e-4)
+    np.testing.assert_array_equal(later.telephone.calibration.trials, at_once.telephone.calibration.trials)
 
 
 @pytest.mark.parametrize("method", ["committee", "ubm", "em"])

@@ -103,7 +103,7 @@ def test_speakers_from_a_table_are_known_and_its_strangers_are_not():
     training, testing = japanese_vowels().split()
     rosters = np.reshape(training.speakers[:8], (4, 2))
     named, rejected = open_set_rates(rosters, training.by_speaker(), testing)
-    assert named > 0.6 and rejected > 0.85
+    assert named > 0.7 and rejected > 0.85
 
 
 def test_two_speakers_with_ten_seconds_each(training, testing):
