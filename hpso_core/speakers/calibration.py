@@ -105,10 +105,8 @@ class Calibration:
         Half a trial is added on each side, since a few without an error do not show that there is none.
         """
         kinds, weights = trials["kind"], self._weights(trials)
-        passes, counts = (
-            self._design(trials) @ self._coefficients >= threshold,
-            np.bincount(kinds, minlength=3),
-        )
+        passes = self._design(trials) @ self._coefficients >= threshold
+        counts = np.bincount(kinds, minlength=3)
         shares = np.bincount(kinds, weights * passes, 3) / np.maximum(np.bincount(kinds, weights, 3), 1e-300)
         return (shares * counts + 0.5 * (counts > 0)) / (counts + 1)
 
