@@ -90,7 +90,7 @@ class Calibration:
         chosen, rivals, rows = self.trials[self.trials["changed"] == changed], self.n_speakers - 1, {}
         for frames in np.unique(chosen["frames"]):
             here = chosen[chosen["frames"] == frames]
-            known, accepted = self._passing(here, self.threshold), self._passing(here, 0)
+            known, accepted = self._passing(here, [self.threshold, 0])
             # A stranger must fail against everyone, of whom one may be near. Without rivals, assume so.
             near = NEAR_CHANCE if known[RIVAL] else 1
             stranger_fails = (1 - known[RIVAL]) ** rivals * (1 - near * known[PSEUDO_IMPOSTOR])
@@ -99,15 +99,15 @@ class Calibration:
             rows[frames] = [*identifying, 0, 1 - accepted[TARGET], false_claims]
         return pd.DataFrame(list(rows.values()), np.array(list(rows)), COLUMNS, float)
 
-    def _passing(self, trials: np.ndarray, threshold: float) -> np.ndarray:
-        """For each kind of trial, the share of these that reach the threshold.
+    def _passing(self, trials: np.ndarray, thresholds: Sequence[float]) -> np.ndarray:
+        """For each threshold and each kind of trial, the share of these trials that reach it.
 
         Half a trial is added on each side, since a few without an error do not show that there is none.
         """
         kinds, weights = trials["kind"], self._weights(trials)
-        passes = self._design(trials) @ self._coefficients >= threshold
-        counts = np.bincount(kinds, minlength=3)
-        shares = np.bincount(kinds, weights * passes, 3) / np.maximum(np.bincount(kinds, weights, 3), 1e-300)
+        ratios, counts = self._design(trials) @ self._coefficients, np.bincount(kinds, minlength=3)
+        passed = np.array([np.bincount(kinds, weights * (ratios >= each), 3) for each in thresholds])
+        shares = passed / np.maximum(np.bincount(kinds, weights, 3), 1e-300)
         return (shares * counts + 0.5 * (counts > 0)) / (counts + 1)
 
     def _terms(self, claims: Any) -> list[np.ndarray]:
@@ -134,19 +134,24 @@ class Calibration:
         return self.trials if self.robust else self.trials[~self.trials["changed"]]
 
     @cached_property
+    def _own_trials(self) -> np.ndarray:
+        """Those of each speaker's model on their own clips and on their pseudo-impostors'."""
+        return self._fitted_trials[self._fitted_trials["kind"] != RIVAL]
+
+    @cached_property
     def _levels(self) -> np.ndarray:
         """For Z-normalisation: how each speaker and their pseudo-impostors match, against the roster's mean.
 
         It is high for somebody whose microphone the others lack, as it is for any stranger who uses it.
         """
-        own = self._fitted_trials[self._fitted_trials["kind"] != RIVAL]
+        own = self._own_trials
         weights = own["frames"].clip(None, HALF_TRUSTED_FRAMES)
         levels = np.bincount(own["speaker"], weights * own["match"]) / np.bincount(own["speaker"], weights)
         return levels - levels.mean()
 
     @cached_property
     def _usual_cohort(self) -> float:
-        own = self._fitted_trials[self._fitted_trials["kind"] != RIVAL]
+        own = self._own_trials
         return float(np.average(own["cohort"], weights=own["cohort_size"] + 1e-9))
 
     def _design(self, trials: np.ndarray) -> np.ndarray:

@@ -68,41 +68,41 @@ def test_table_columns_are_matched_by_name():
         system.trials(table.rename(columns={"b": "c"}))
 
 
-def test_strangers_are_turned_away_about_as_often_as_expected(training, testing):
-    named, rejected = [], []
-    for stranger in training:
-        system = SpeakerID(members=2).enrol({name: own for name, own in training.items() if name != stranger})
-        answers, known = system.identify(testing), truth(testing) != stranger
-        named.append((answers.known & (answers.speaker == truth(testing)))[known].mean())
-        rejected.append(1 - answers.known[~known].mean())
-    assert min(np.mean(named), np.mean(rejected)) > 0.85
-    expected = system.expected_errors()[["enrolled_rejected", "strangers_accepted"]]
-    assert expected.iloc[-2].tolist() == pytest.approx([1 - np.mean(named), 1 - np.mean(rejected)], abs=0.12)
-    assert expected.iloc[0].sum() > 2 * expected.iloc[-1].sum()
+def enrol_each(rosters, training, **settings):
+    return [SpeakerID(**settings).enrol({name: training[name] for name in roster}) for roster in rosters]
 
 
-def open_set_rates(rosters, training, testing, **settings):
+def open_set_rates(systems, testing):
     """The shares of enrolled speakers' recordings that are named, and of strangers' that are rejected."""
     named, rejected = [], []
-    for roster in rosters:
-        system = SpeakerID(**settings).enrol({name: training[name] for name in roster})
-        answers, known = system.identify(testing), np.isin(truth(testing), roster)
+    for system in systems:
+        answers, known = system.identify(testing), np.isin(truth(testing), system.speakers)
         named.append((answers.known & (answers.speaker == truth(testing)))[known].mean())
         rejected.append(1 - answers.known[~known].mean())
     return np.mean(named), np.mean(rejected)
+
+
+def test_strangers_are_turned_away_about_as_often_as_expected(training, testing):
+    rosters = [[name for name in training if name != stranger] for stranger in training]
+    systems = enrol_each(rosters, training, members=2)
+    named, rejected = open_set_rates(systems, testing)
+    assert min(named, rejected) > 0.85
+    expected = systems[-1].expected_errors()[["enrolled_rejected", "strangers_accepted"]]
+    assert expected.iloc[-2].tolist() == pytest.approx([1 - named, 1 - rejected], abs=0.12)
+    assert expected.iloc[0].sum() > 2 * expected.iloc[-1].sum()
 
 
 @pytest.mark.parametrize("method", ["ubm", "em"])
 @pytest.mark.parametrize("size", [1, 2])
 def test_the_other_systems_know_their_own_speakers_too(training, testing, method, size):
     rosters = [np.roll(list(training), turn)[:size] for turn in range(len(training))]
-    assert min(open_set_rates(rosters, training, testing, method=method, telephone=False)) > 0.75
+    assert min(open_set_rates(enrol_each(rosters, training, method=method, telephone=False), testing)) > 0.75
 
 
 def test_speakers_from_a_table_are_known_and_its_strangers_are_not():
     training, testing = japanese_vowels().split()
     rosters = np.reshape(training.speakers[:8], (4, 2))
-    named, rejected = open_set_rates(rosters, training.by_speaker(), testing)
+    named, rejected = open_set_rates(enrol_each(rosters, training.by_speaker()), testing)
     assert named > 0.7 and rejected > 0.85
 
 
